@@ -1,0 +1,47 @@
+#ifndef ACCRETE_BASE_FILES_H_
+#define ACCRETE_BASE_FILES_H_
+
+#include <sys/types.h>
+
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "base/blob.h"
+
+namespace accrete {
+
+// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  ~Descriptor();
+
+  int number() const { return number_; }
+  bool is_open() const { return number_ >= 0; }
+
+ private:
+  int number_;
+};
+
+absl::StatusOr<Blob> ReadFile(const std::string& path);
+
+struct WriteOptions {
+  mode_t mode = 0666;   // Before the umask. A file that is replaced never becomes more open.
+  bool replace = true;  // Otherwise a path that is taken gives AlreadyExists.
+};
+
+// After a failure or a crash, `path` holds either what it held before or all of `bytes`.
+// Links are followed. Devices and pipes, such as /dev/stdout, are written in place.
+absl::Status WriteFile(const std::string& path, absl::string_view bytes, WriteOptions options = {});
+
+// Finds out before long work whether WriteFile will be allowed.
+absl::Status CheckWritable(const std::string& path);
+
+// Holds `folder` until the result is destroyed. FailedPrecondition: another process holds it.
+absl::StatusOr<Descriptor> LockFolder(const std::string& folder);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_BASE_FILES_H_

@@ -1,0 +1,73 @@
+#include "base/text.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+namespace accrete {
+namespace {
+
+constexpr size_t kLongestQuote = 60;
+
+// Levenshtein distance, ignoring ASCII case.
+size_t EditDistance(absl::string_view from, absl::string_view to) {
+  std::vector<size_t> costs(to.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char letter : from) {
+    size_t diagonal = costs[0]++;
+    for (size_t i = 0; i < to.size(); ++i) {
+      const bool same = absl::ascii_tolower(letter) == absl::ascii_tolower(to[i]);
+      const size_t best = std::min({diagonal + (same ? 0 : 1), costs[i] + 1, costs[i + 1] + 1});
+      diagonal = std::exchange(costs[i + 1], best);
+    }
+  }
+  return costs.back();
+}
+
+}  // namespace
+
+std::string Printable(absl::string_view text) {
+  std::string printable;
+  for (const char& letter : text) {
+    printable +=
+        absl::ascii_iscntrl(letter) ? absl::CHexEscape({&letter, 1}) : std::string(1, letter);
+  }
+  return printable;
+}
+
+std::string Quote(absl::string_view text) {
+  size_t end = std::min(text.size(), kLongestQuote);
+  while (end < text.size() && (text[end] & 0xc0) == 0x80) ++end;  // Finishes a UTF-8 character.
+  return absl::StrCat("'", Printable(text.substr(0, end)), end < text.size() ? "...'" : "'");
+}
+
+std::string NearestNames(absl::string_view misspelt, std::span<const std::string> names) {
+  constexpr size_t kSuggestions = 3;
+  std::vector<std::pair<double, absl::string_view>> ranked;
+  misspelt = misspelt.substr(0, kLongestQuote);
+  for (const absl::string_view name : names) {
+    const absl::string_view start = name.substr(0, kLongestQuote);
+    // Relative to length, or short names would always be nearest.
+    ranked.emplace_back(static_cast<double>(EditDistance(misspelt, start)) /
+                            static_cast<double>(1 + std::max(misspelt.size(), start.size())),
+                        name);
+  }
+  std::ranges::sort(ranked);
+  ranked.resize(std::min(ranked.size(), kSuggestions));
+  return absl::StrJoin(ranked, ", ",
+                       [](std::string* out, const auto& entry) { *out += Quote(entry.second); });
+}
+
+std::string Count(size_t count, absl::string_view noun) {
+  const absl::string_view plural = absl::EndsWith(noun, "s") ? "es" : "s";
+  return absl::StrCat(count, " ", noun, count == 1 ? "" : plural);
+}
+
+}  // namespace accrete

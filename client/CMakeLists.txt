@@ -1,0 +1,14 @@
+accrete_library(client
+  SOURCES cpp/client.cc
+  PUBLIC accrete_rpc accrete_table)
+accrete_library(cli
+  SOURCES cli/daemons.cc cli/describe.cc cli/fit.cc cli/interrupt.cc cli/job_commands.cc
+          cli/model_commands.cc cli/predictions.cc cli/progress.cc cli/run.cc
+          cli/search_request.cc cli/terminal.cc
+  PUBLIC accrete_client accrete_model
+  PRIVATE accrete_metrics accrete_server accrete_spec accrete_worker CLI11::CLI11
+          nlohmann_json::nlohmann_json)
+target_compile_definitions(accrete_cli PRIVATE ACCRETE_VERSION="${PROJECT_VERSION}")
+
+add_executable(accrete cli/main.cc)
+target_link_libraries(accrete PRIVATE accrete_cli accrete_warnings)

@@ -1,0 +1,65 @@
+#ifndef ACCRETE_CLIENT_CLI_COMMANDS_H_
+#define ACCRETE_CLIENT_CLI_COMMANDS_H_
+
+// The subcommands, apart from how their flags are spelled.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace accrete::cli {
+
+// What `fit` and `submit` share. Flags that are given override the spec.
+struct SearchFlags {
+  std::string table;
+  std::optional<std::string> spec;
+  std::optional<std::string> label;
+  std::optional<std::string> task;
+  std::optional<std::string> weight;
+  std::vector<std::string> ignore;
+  std::optional<std::string> time;
+  std::optional<int> iterations;
+  std::optional<uint64_t> seed;
+};
+
+// Each command reads only the flags that it declares.
+struct Flags {
+  SearchFlags search;
+  std::string model;
+  std::string rows;
+  std::string out;
+  std::vector<std::string> keep;
+  bool json = false;
+  std::optional<int> threads;
+
+  std::string connect;
+  std::string job;
+  std::string state;
+  std::string listen = "127.0.0.1:7070";
+  std::string advertise;
+};
+
+absl::Status Fit(const Flags& flags);
+
+absl::Status Predict(const Flags& flags);
+absl::Status Evaluate(const Flags& flags);
+absl::Status Inspect(const Flags& flags);
+
+absl::Status Coordinator(const Flags& flags);
+absl::Status Worker(const Flags& flags);
+
+absl::Status Submit(const Flags& flags);
+absl::Status Status(const Flags& flags);
+absl::Status Wait(const Flags& flags);
+absl::Status Cancel(const Flags& flags);
+absl::Status Download(const Flags& flags);
+
+// Parses the command line, runs its command and returns the exit status.
+int Run(int argc, const char* const* argv);
+
+}  // namespace accrete::cli
+
+#endif  // ACCRETE_CLIENT_CLI_COMMANDS_H_

@@ -1,0 +1,183 @@
+#include "client/cli/describe.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "base/text.h"
+#include "client/cli/terminal.h"
+#include "ensemble/model/model_file.h"
+#include "google/protobuf/util/json_util.h"
+
+namespace accrete::cli {
+namespace {
+
+using Grid = std::vector<std::vector<std::string>>;
+
+std::string Number(double value) {
+  // Prices and counts read better in full than with an exponent.
+  const bool large = std::abs(value) >= 1e4 && std::abs(value) < 1e12;
+  return large ? absl::StrFormat("%.0f", value) : absl::StrFormat("%#.4g", value);
+}
+
+std::string Size(uint64_t bytes) {
+  const double kilobytes = static_cast<double>(bytes) / 1e3;
+  return kilobytes < 1e3 ? absl::StrFormat("%.0f kB", kilobytes)
+                         : absl::StrFormat("%.1f MB", kilobytes / 1e3);
+}
+
+template <typename Names>
+std::string FirstFew(const Names& names, size_t most) {
+  const size_t total = names.size();
+  std::vector<std::string> shown;
+  for (const std::string& name : names) {
+    if (shown.size() < most) shown.push_back(Quote(name));
+  }
+  if (total > most) shown.push_back(absl::StrCat(total - most, " more"));
+  return absl::StrJoin(shown, ", ");
+}
+
+std::string DescribeRecipe(const v1::Builder& builder) {
+  if (builder.has_boosted_trees()) {
+    return absl::StrCat("boosted trees, depth ", builder.boosted_trees().depth(), ", rate ",
+                        builder.boosted_trees().learning_rate());
+  }
+  const v1::NetRecipe& net = builder.net();
+  return absl::StrCat(net.hidden().empty() ? "linear" : "net ", absl::StrJoin(net.hidden(), "-"),
+                      net.has_periodic() ? ", periodic" : "", ", ", Count(net.epochs(), "epoch"));
+}
+
+std::string DescribeScore(const v1::Score& score) {
+  return absl::StrCat(score.metric(), " ", Number(score.value()));
+}
+
+}  // namespace
+
+std::string DescribeHeadline(const v1::Evaluation& evaluation) {
+  return evaluation.scores().empty() ? "-" : DescribeScore(evaluation.scores(0));
+}
+
+std::string DescribeScores(const v1::Evaluation& evaluation) {
+  return absl::StrJoin(evaluation.scores(), ", ", [](std::string* out, const v1::Score& score) {
+    *out += DescribeScore(score);
+  });
+}
+
+std::string DescribeHead(const v1::Head& head) {
+  std::string text = absl::StrCat(absl::AsciiStrToLower(v1::Head::Kind_Name(head.kind())),
+                                  " label ", Quote(head.name()));
+  if (head.kind() == v1::Head::BINARY) {
+    absl::StrAppend(&text, " (", Quote(head.classes(1)), " against ", Quote(head.classes(0)), ")");
+  } else if (head.kind() == v1::Head::MULTICLASS) {
+    absl::StrAppend(&text, " (", FirstFew(head.classes(), 6), ")");
+  }
+  if (!head.weight_column().empty())
+    absl::StrAppend(&text, ", weighted by ", Quote(head.weight_column()));
+  return text;
+}
+
+std::string DescribeColumnTypes(const v1::Schema& schema) {
+  std::map<v1::Column::Type, std::vector<std::string>> names;
+  for (const v1::Column& column : schema.columns()) names[column.type()].push_back(column.name());
+  Grid grid;
+  for (const auto& [type, columns] : names) {
+    grid.push_back({absl::AsciiStrToLower(v1::Column::Type_Name(type)), FirstFew(columns, 12)});
+  }
+  return Tabulate(grid);
+}
+
+std::string DescribeSchema(const v1::Schema& schema) {
+  Grid grid;
+  for (const v1::Column& column : schema.columns()) {
+    grid.push_back({column.name(), absl::AsciiStrToLower(v1::Column::Type_Name(column.type())),
+                    FirstFew(column.categories(), 4)});
+  }
+  return Tabulate(grid);
+}
+
+std::string DescribeEnsemble(const v1::Manifest& manifest) {
+  const v1::CandidateReport& winner = *Winner(*manifest.iterations().rbegin());
+  std::map<std::string, v1::SubnetworkReport> reports;
+  for (const v1::IterationReport& iteration : manifest.iterations()) {
+    for (const v1::SubnetworkReport& report : iteration.subnetworks())
+      reports[report.name()] = report;
+  }
+  std::vector members(winner.members().begin(), winner.members().end());
+  std::ranges::stable_sort(members, std::greater(), &v1::CandidateReport::Member::weight);
+  Grid grid = {{"weight", "member", "alone", "recipe"}};
+  for (const v1::CandidateReport::Member& member : members) {
+    const v1::SubnetworkReport& report = reports[member.name()];
+    grid.push_back({absl::StrFormat("%.3f", member.weight()), member.name(),
+                    DescribeHeadline(report.evaluation()), DescribeRecipe(report.builder())});
+  }
+  return absl::StrCat(
+      "Ensemble of ", Count(members.size(), "member"), " (", Size(winner.cost().bytes()), ")",
+      members.empty() ? ", so it predicts the label's prior.\n" : ":\n" + Tabulate(grid),
+      "Held-out score over ", Count(manifest.split().folds(), "fold"), ": ",
+      DescribeScores(winner.evaluation()), "\n");
+}
+
+std::string DescribeIteration(const v1::IterationReport& iteration) {
+  Grid subnetworks = {{"", "subnetwork", "held out", "complexity", "weight", "size", "recipe"}};
+  for (const v1::SubnetworkReport& report : iteration.subnetworks()) {
+    subnetworks.push_back({report.included() ? "*" : " ", report.name(),
+                           DescribeHeadline(report.evaluation()),
+                           absl::StrFormat("%.2f", report.builder().complexity()),
+                           absl::StrFormat("%.3f", report.weight()), Size(report.cost().bytes()),
+                           DescribeRecipe(report.builder()) +
+                               (report.failure().empty() ? "" : ": " + report.failure())});
+  }
+  Grid candidates = {{"", "candidate", "held out", "objective", "members", "size"}};
+  for (const v1::CandidateReport& report : iteration.candidates()) {
+    candidates.push_back({report.included() ? "*" : " ", report.name(),
+                          DescribeHeadline(report.evaluation()), Number(report.objective()),
+                          absl::StrCat(report.members_size()), Size(report.cost().bytes()),
+                          report.failure()});
+  }
+  return absl::StrCat("Iteration ", iteration.iteration(),
+                      " (* marks the winner and its new members):\n", Tabulate(subnetworks),
+                      Tabulate(candidates));
+}
+
+std::string SummarizeIteration(const v1::IterationReport& iteration) {
+  std::vector<std::string> tried;
+  for (const v1::SubnetworkReport& report : iteration.subnetworks()) {
+    const char* verdict = !report.failure().empty() ? "!" : report.included() ? "+" : "-";
+    tried.push_back(verdict + report.builder().name() +
+                    (report.failure().empty() ? "" : " (" + report.failure() + ")"));
+  }
+  const v1::CandidateReport* winner = Winner(iteration);
+  const v1::CandidateReport& best =
+      winner == nullptr ? v1::CandidateReport::default_instance() : *winner;
+  return absl::StrFormat("iteration %-3d %-17s %-11s %s", iteration.iteration(),
+                         DescribeHeadline(best.evaluation()), Count(best.members_size(), "member"),
+                         Printable(absl::StrJoin(tried, " ")));
+}
+
+std::string DescribeJobs(std::span<const v1::JobStatus> jobs) {
+  Grid grid = {{"job", "state", "label", "time", "iterations", "held out"}};
+  for (const v1::JobStatus& job : jobs) {
+    grid.push_back({job.id(), absl::AsciiStrToLower(v1::JobStatus::State_Name(job.state())),
+                    job.label(), absl::StrFormat("%.0fs", job.seconds()),
+                    absl::StrCat(job.iterations()), DescribeHeadline(job.evaluation()),
+                    job.state() == v1::JobStatus::QUEUED ? "waiting for a worker" : job.reason()});
+  }
+  return Tabulate(grid);
+}
+
+std::string ToJson(const google::protobuf::Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  options.always_print_primitive_fields = true;
+  std::string json;
+  // It fails only on types that these messages lack.
+  static_cast<void>(google::protobuf::util::MessageToJsonString(message, &json, options));
+  return json;
+}
+
+}  // namespace accrete::cli

@@ -1,0 +1,80 @@
+#include <memory>
+#include <string>
+#include <thread>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/status.h"
+#include "client/cli/commands.h"
+#include "client/cli/describe.h"
+#include "client/cli/interrupt.h"
+#include "client/cli/progress.h"
+#include "client/cli/search_request.h"
+#include "client/cli/terminal.h"
+#include "client/cpp/client.h"
+#include "ensemble/model/model_file.h"
+#include "server/server.h"
+#include "worker/worker.h"
+
+namespace accrete::cli {
+namespace {
+
+// Returns the name under which the model was saved.
+absl::StatusOr<std::string> Save(const Blob& model, const std::string& out) {
+  if (!out.empty()) {
+    RETURN_IF_ERROR(WriteFile(out, model.bytes()));
+    return out;
+  }
+  for (int number = 1;; ++number) {
+    const std::string name =
+        number == 1 ? "model.accrete" : absl::StrCat("model-", number, ".accrete");
+    const absl::Status saved = WriteFile(name, model.bytes(), {.replace = false});
+    if (saved.ok()) return name;
+    if (!absl::IsAlreadyExists(saved)) return saved;
+  }
+}
+
+absl::StatusOr<std::string> SubmitTable(Client& client, const SearchFlags& flags, double start) {
+  ASSIGN_OR_RETURN(const SearchRequest request, ReadSearchRequest(flags));
+  return client.Submit(request.dataset, request.spec, SteadySeconds() - start);
+}
+
+}  // namespace
+
+absl::Status Fit(const Flags& flags) {
+  const double start = SteadySeconds();
+  RETURN_IF_ERROR(flags.out.empty() ? CheckWritable("./.accrete")
+                                    : CheckOutput(flags.out, {flags.search.table,
+                                                              flags.search.spec.value_or("")}));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::InProcess());
+  std::jthread worker([&](const std::stop_token& stop) {
+    // It fails only on a wrong token.
+    RunWorker(server->WorkerChannel(), server->blobs(), flags.threads.value_or(AvailableCores()),
+              stop)
+        .IgnoreError();
+  });
+  Client client(server->ClientChannel());
+  ASSIGN_OR_RETURN(const std::string job, SubmitTable(client, flags.search, start));
+
+  const Interrupt interrupt;
+  // If the cancel fails, so does the wait, which reports it.
+  const std::stop_callback cancel(interrupt.token(), [&] { client.Cancel(job).IgnoreError(); });
+  ASSIGN_OR_RETURN(const v1::JobStatus status, Follow(client, job));
+  worker.request_stop();
+  if (!status.has_model()) {
+    const bool cancelled = status.state() == v1::JobStatus::CANCELLED;
+    return absl::AbortedError(
+        cancelled ? "interrupted before the first iteration ended, so there is no model"
+                  : status.reason());
+  }
+  ASSIGN_OR_RETURN(const Blob model, client.Download(job));
+  ASSIGN_OR_RETURN(const std::string name, Save(model, flags.out));
+  ASSIGN_OR_RETURN(const ModelFile saved, UnpackModel(model));
+  Note(absl::StrCat("The search ended because ", status.reason(), ".\n\n",
+                    DescribeEnsemble(saved.manifest), "\nSaved ", name,
+                    ". Next, try:\n  accrete predict ", ShellWord(name),
+                    " NEW_ROWS.csv --out predictions.csv"));
+  return absl::OkStatus();
+}
+
+}  // namespace accrete::cli

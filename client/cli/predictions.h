@@ -1,0 +1,27 @@
+#ifndef ACCRETE_CLIENT_CLI_PREDICTIONS_H_
+#define ACCRETE_CLIENT_CLI_PREDICTIONS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "accrete/v1/table.pb.h"
+#include "base/matrix.h"
+#include "table/read/text_table.h"
+
+namespace accrete::cli {
+
+enum class PredictionFormat { kCsv, kJsonLines };
+
+// One row for each of `input`: `prediction`, `proba_<class>` for each class, then the `keep`
+// columns. In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
+// InvalidArgument: a kept column is missing, or its name is taken.
+absl::StatusOr<std::string> FormatPredictions(const v1::Head& head,
+                                              const Matrix<double>& predictions,
+                                              const TextTable& input,
+                                              const std::vector<std::string>& keep,
+                                              PredictionFormat format);
+
+}  // namespace accrete::cli
+
+#endif  // ACCRETE_CLIENT_CLI_PREDICTIONS_H_

@@ -1,0 +1,16 @@
+#ifndef ACCRETE_CLIENT_CLI_PROGRESS_H_
+#define ACCRETE_CLIENT_CLI_PROGRESS_H_
+
+#include <string>
+
+#include "client/cpp/client.h"
+
+namespace accrete::cli {
+
+// Waits for a job to end. Meanwhile standard error shows a line for each iteration and, on a
+// terminal, a bar below them.
+absl::StatusOr<v1::JobStatus> Follow(Client& client, const std::string& job);
+
+}  // namespace accrete::cli
+
+#endif  // ACCRETE_CLIENT_CLI_PROGRESS_H_

@@ -1,0 +1,21 @@
+#ifndef ACCRETE_CLIENT_CLI_SEARCH_REQUEST_H_
+#define ACCRETE_CLIENT_CLI_SEARCH_REQUEST_H_
+
+#include "absl/status/statusor.h"
+#include "accrete/v1/spec.pb.h"
+#include "client/cli/commands.h"
+#include "table/dataset.h"
+
+namespace accrete::cli {
+
+struct SearchRequest {
+  v1::JobSpec spec;
+  Dataset dataset;
+};
+
+// Reads the spec and the table that the flags name, and tells the user how the table was read.
+absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags);
+
+}  // namespace accrete::cli
+
+#endif  // ACCRETE_CLIENT_CLI_SEARCH_REQUEST_H_

@@ -1,0 +1,13 @@
+# Every library is a Debian 12 package. scripts/build lists and installs them.
+find_package(Threads REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
+foreach(package absl CLI11 Eigen3 FastFloat gRPC nlohmann_json spdlog TBB yaml-cpp)
+  find_package(${package} CONFIG REQUIRED)
+endforeach()
+
+# Debian's CMake configuration for XGBoost does not load.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xgboost REQUIRED IMPORTED_TARGET xgboost)
+find_library(CSV_LIBRARY csv REQUIRED)

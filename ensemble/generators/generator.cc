@@ -1,0 +1,46 @@
+#include "ensemble/generators/generator.h"
+
+#include "absl/strings/str_cat.h"
+#include "ensemble/generators/portfolio.h"
+#include "proto/spec/resolve.h"
+
+namespace accrete {
+namespace {
+
+Proposal ProposeSimpleDnn(const v1::GeneratorSpec::SimpleDnn& options,
+                          const SearchHistory& history) {
+  int depth = options.initial_layers();
+  if (history.incumbent != nullptr && !history.incumbent->members().empty()) {
+    depth =
+        history.Find(history.incumbent->members().rbegin()->name()).builder().net().hidden_size();
+  }
+  Proposal proposal;
+  for (const int layers : {depth, depth + 1}) {
+    v1::Builder builder;
+    builder.set_name(layers == 0 ? "linear" : absl::StrCat(layers, "_layer_dnn"));
+    *builder.mutable_net() = options.net();
+    builder.mutable_net()->mutable_hidden()->Resize(layers, options.width());
+    proposal.builders.push_back(ResolveBuilder(builder));
+  }
+  return proposal;
+}
+
+}  // namespace
+
+const v1::SubnetworkReport& SearchHistory::Find(const std::string& name) const {
+  for (const v1::IterationReport& report : reports) {
+    for (const v1::SubnetworkReport& subnetwork : report.subnetworks()) {
+      if (subnetwork.name() == name) return subnetwork;
+    }
+  }
+  return v1::SubnetworkReport::default_instance();
+}
+
+Proposal Propose(const v1::GeneratorSpec& generator, const SearchHistory& history) {
+  if (generator.has_simple_dnn()) return ProposeSimpleDnn(generator.simple_dnn(), history);
+  if (generator.has_pool())
+    return {{generator.pool().builders().begin(), generator.pool().builders().end()}};
+  return ProposePortfolio(history);
+}
+
+}  // namespace accrete

@@ -1,0 +1,48 @@
+#ifndef ACCRETE_ENSEMBLE_GENERATORS_GENERATOR_H_
+#define ACCRETE_ENSEMBLE_GENERATORS_GENERATOR_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "accrete/v1/report.pb.h"
+#include "accrete/v1/spec.pb.h"
+#include "subnetworks/training/trainer.h"
+
+namespace accrete {
+
+// What only a job with a time limit knows. Without it a search is the same on every run.
+struct TimeBudget {
+  double seconds_total = 0;
+  double seconds_left = 0;
+  int slots = 1;
+  std::map<std::string, double> seconds_spent;  // By subnetwork, summed over its folds.
+};
+
+// All that a generator sees. It is borrowed for the call.
+struct SearchHistory {
+  int iteration() const { return static_cast<int>(reports.size()); }
+  // The report of a subnetwork that an earlier iteration proposed.
+  const v1::SubnetworkReport& Find(const std::string& name) const;
+
+  const TableShape& shape;
+  uint64_t seed = 0;
+  std::span<const v1::IterationReport> reports;
+  const v1::CandidateReport* incumbent = nullptr;
+  std::optional<TimeBudget> budget;
+};
+
+struct Proposal {
+  std::vector<v1::Builder> builders;  // At least one, resolved, each with a name of its own.
+  double time_share = 1;              // The most of a time limit that training them may take.
+};
+
+// The builders of the next iteration. Equal histories give equal proposals.
+Proposal Propose(const v1::GeneratorSpec& generator, const SearchHistory& history);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_ENSEMBLE_GENERATORS_GENERATOR_H_

@@ -1,0 +1,15 @@
+#ifndef ACCRETE_ENSEMBLE_GENERATORS_VARIATIONS_H_
+#define ACCRETE_ENSEMBLE_GENERATORS_VARIATIONS_H_
+
+#include "accrete/v1/report.pb.h"
+#include "base/random.h"
+
+namespace accrete {
+
+// A resolved builder near the parent's. A net that was still improving when it ended tends to get
+// more training or more room; one that peaked early gets more regularisation or less training.
+v1::Builder Vary(const v1::SubnetworkReport& parent, Random& random);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_ENSEMBLE_GENERATORS_VARIATIONS_H_

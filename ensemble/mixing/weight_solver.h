@@ -1,0 +1,31 @@
+#ifndef ACCRETE_ENSEMBLE_MIXING_WEIGHT_SOLVER_H_
+#define ACCRETE_ENSEMBLE_MIXING_WEIGHT_SOLVER_H_
+
+#include <span>
+#include <vector>
+
+#include "base/matrix.h"
+#include "subnetworks/heads/head.h"
+#include "table/table.h"
+
+namespace accrete {
+
+// The members of one candidate, as their logits on the same rows. All of it is borrowed.
+struct MemberOutputs {
+  // The ensemble's logits under these weights.
+  Matrix<double> Combine(std::span<const double> weights) const;
+
+  const Head& head;
+  const Targets& targets;
+  std::vector<const Matrix<float>*> logits;
+};
+
+// Minimises, over w >= 0,
+//   loss(sum_j w_j logits_j) + sum_j penalties_j w_j + (evenness L / rows) sum_j (w_j - mean w)^2,
+// where L is the best member's loss, by Newton steps. The result does not depend on the threads.
+std::vector<double> SolveWeights(const MemberOutputs& members, std::span<const double> penalties,
+                                 double evenness);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_ENSEMBLE_MIXING_WEIGHT_SOLVER_H_

@@ -1,0 +1,89 @@
+#ifndef ACCRETE_ENSEMBLE_SEARCH_SEARCH_H_
+#define ACCRETE_ENSEMBLE_SEARCH_SEARCH_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "accrete/v1/model.pb.h"
+#include "accrete/v1/task.pb.h"
+#include "ensemble/generators/generator.h"
+
+namespace accrete {
+
+struct PlannedTask {
+  v1::Task task;
+  double estimated_seconds = 0;
+};
+
+struct IterationPlan {
+  std::vector<PlannedTask> tasks;
+  double time_share = 1;  // The most of a time limit that they may take.
+};
+
+// The state of one AdaNet search. It hands out tasks and takes their results, and sees only reports
+// and hashes: no data, threads or clock. Its state does not depend on the order of the results.
+//
+// One iteration is: BeginIteration; Record each training task; BeginMixing; Record the mix task.
+class Search {
+ public:
+  // `spec` is resolved, and `dataset` is the hash of the table that `shape` describes.
+  Search(v1::JobSpec spec, TableShape shape, v1::Split split, std::string dataset);
+
+  IterationPlan BeginIteration(std::optional<TimeBudget> budget);
+
+  // Subnetworks that still lack a fold are reported and left out. If that leaves none, the
+  // iteration is committed at once and there is no task.
+  std::optional<v1::Task> BeginMixing();
+
+  // Takes the result of a task of this iteration. That of the mix task commits the iteration.
+  void Record(const v1::Task& task, const v1::TaskResult& result, double seconds);
+
+  // Why there should be no further iteration, if that is so. Time is the caller's business.
+  std::optional<std::string> ReasonToStop() const;
+
+  const v1::JobSpec& spec() const { return spec_; }
+  const std::vector<v1::IterationReport>& reports() const { return reports_; }
+  // Null until an iteration has had a winner.
+  const v1::CandidateReport* incumbent() const;
+
+  // The incumbent as a model file's manifest, and the hashes of the sections that follow it.
+  v1::Manifest Manifest() const;
+  std::vector<std::string> ModelBlobs() const;
+  // Every blob that a later task or model may need.
+  std::set<std::string> LiveBlobs() const;
+
+ private:
+  struct Subnetwork {
+    v1::SubnetworkReport report;
+    std::vector<std::optional<v1::TrainResult>> folds;
+    std::vector<std::string> failures;  // By fold.
+    bool is_new = true;
+
+    void SummarizeFolds();
+  };
+
+  v1::Task NewTask();
+  const Subnetwork* Find(const std::string& name) const;
+  v1::MixTask DescribeMixing() const;
+  bool Answers(const v1::MixTask& task, const v1::MixResult& result) const;
+  void Commit(const v1::MixResult& mixed);
+  void Evict();
+
+  v1::JobSpec spec_;
+  TableShape shape_;
+  v1::Split split_;
+  std::string dataset_;
+
+  std::vector<v1::IterationReport> reports_;
+  std::vector<Subnetwork> pool_;  // Oldest first.
+  std::map<std::string, double> seconds_spent_;
+  uint64_t tasks_made_ = 0;
+};
+
+}  // namespace accrete
+
+#endif  // ACCRETE_ENSEMBLE_SEARCH_SEARCH_H_

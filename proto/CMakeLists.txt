@@ -1,0 +1,33 @@
+set(generated ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+
+function(accrete_proto_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "GRPC" "" "PROTOS;PUBLIC")
+  list(TRANSFORM arg_PROTOS PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/accrete/v1/)
+  set(common PROTOS ${arg_PROTOS} IMPORT_DIRS ${CMAKE_CURRENT_SOURCE_DIR} PROTOC_OUT_DIR ${generated})
+  protobuf_generate(LANGUAGE cpp OUT_VAR sources ${common})
+  if(arg_GRPC)
+    protobuf_generate(LANGUAGE grpc OUT_VAR stubs ${common}
+      GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
+      PLUGIN "protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>")
+  endif()
+  add_library(${name} STATIC ${sources} ${stubs})
+  target_include_directories(${name} SYSTEM PUBLIC ${generated})
+  target_link_libraries(${name} PUBLIC ${arg_PUBLIC})
+endfunction()
+
+accrete_proto_library(accrete_messages
+  PROTOS job.proto model.proto report.proto spec.proto subnetwork.proto table.proto task.proto
+  PUBLIC protobuf::libprotobuf)
+accrete_proto_library(accrete_services GRPC
+  PROTOS services.proto
+  PUBLIC accrete_messages gRPC::grpc++)
+
+accrete_library(spec
+  SOURCES spec/options.cc spec/parse.cc spec/resolve.cc
+  PUBLIC accrete_base accrete_messages
+  PRIVATE yaml-cpp)
+accrete_library(rpc
+  SOURCES rpc/certificate.cc rpc/channel.cc rpc/connection_file.cc
+  PUBLIC accrete_base accrete_services
+  PRIVATE OpenSSL::Crypto nlohmann_json::nlohmann_json)

@@ -1,0 +1,135 @@
+#include "proto/spec/parse.h"
+
+#include <yaml-cpp/yaml.h>
+
+#include <set>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "proto/spec/options.h"
+
+namespace accrete {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+using google::protobuf::Reflection;
+
+template <typename... Pieces>
+absl::Status Refuse(const YAML::Node& node, const Pieces&... pieces) {
+  return BadInput("line ", node.Mark().line + 1, ": ", pieces...);
+}
+
+template <typename T>
+using Setter = void (Reflection::*)(Message*, const FieldDescriptor*, T) const;
+
+template <typename T>
+absl::Status StoreScalar(const YAML::Node& node, Message& message, const FieldDescriptor* field,
+                         absl::string_view expected, Setter<T> set, Setter<T> add) {
+  T value{};
+  if (!node.IsScalar() || !YAML::convert<T>::decode(node, value)) {
+    return Refuse(node, field->name(), " must be ", expected);
+  }
+  (message.GetReflection()->*(field->is_repeated() ? add : set))(&message, field, value);
+  return absl::OkStatus();
+}
+
+absl::Status StoreEnum(const YAML::Node& node, Message& message, const FieldDescriptor* field) {
+  const auto* value = field->enum_type()->FindValueByName(absl::AsciiStrToUpper(node.Scalar()));
+  if (value == nullptr) {
+    return Refuse(node, field->name(), " must be one of ",
+                  absl::StrJoin(Spellings(*field->enum_type()), ", "));
+  }
+  const auto store = field->is_repeated() ? &Reflection::AddEnum : &Reflection::SetEnum;
+  (message.GetReflection()->*store)(&message, field, value);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<const FieldDescriptor*> FindField(const YAML::Node& key, const Message& message) {
+  const auto& type = *message.GetDescriptor();
+  if (const FieldDescriptor* field = type.FindFieldByName(key.Scalar())) {
+    const auto* choice = field->containing_oneof();
+    if (choice != nullptr && message.GetReflection()->HasOneof(message, choice)) {
+      return Refuse(key, field->name(), " and ", ChosenKind(message),
+                    " exclude each other; keep one");
+    }
+    return field;
+  }
+  std::vector<std::string> names(type.field_count());
+  for (int i = 0; i < type.field_count(); ++i) names[i] = type.field(i)->name();
+  return Refuse(key, "unknown key ", Quote(key.Scalar()),
+                names.empty() ? "; there are no options here" : "; the nearest are ",
+                NearestNames(key.Scalar(), names));
+}
+
+absl::Status ReadMessage(const YAML::Node& node, Message& message);
+
+absl::Status ReadValue(const YAML::Node& node, Message& message, const FieldDescriptor* field) {
+  using R = Reflection;
+  switch (field->cpp_type()) {
+    case FieldDescriptor::CPPTYPE_INT32:
+      return StoreScalar(node, message, field, "a whole number", &R::SetInt32, &R::AddInt32);
+    case FieldDescriptor::CPPTYPE_UINT64:
+      return StoreScalar(node, message, field, "a whole number from 0", &R::SetUInt64,
+                         &R::AddUInt64);
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      return StoreScalar(node, message, field, "a number", &R::SetDouble, &R::AddDouble);
+    case FieldDescriptor::CPPTYPE_BOOL:
+      return StoreScalar(node, message, field, "true or false", &R::SetBool, &R::AddBool);
+    case FieldDescriptor::CPPTYPE_STRING:
+      return StoreScalar(node, message, field, "text", &R::SetString, &R::AddString);
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return StoreEnum(node, message, field);
+    case FieldDescriptor::CPPTYPE_MESSAGE:
+      return ReadMessage(node, field->is_repeated()
+                                   ? *message.GetReflection()->AddMessage(&message, field)
+                                   : *message.GetReflection()->MutableMessage(&message, field));
+    default:
+      return absl::InternalError(absl::StrCat(field->full_name(), " has a type that specs lack"));
+  }
+}
+
+absl::Status ReadMessage(const YAML::Node& node, Message& message) {
+  if (node.IsNull()) return absl::OkStatus();
+  if (node.IsScalar() && message.GetDescriptor()->oneof_decl_count() > 0) {
+    ASSIGN_OR_RETURN(const FieldDescriptor* field, FindField(node, message));
+    if (field->containing_oneof() != nullptr) return ReadValue(YAML::Node(), message, field);
+  }
+  if (!node.IsMap()) return Refuse(node, "expected options here, written as `key: value`");
+
+  std::set<std::string> seen;
+  for (const auto& entry : node) {
+    if (!seen.insert(entry.first.Scalar()).second) {
+      return Refuse(entry.first, Quote(entry.first.Scalar()), " is given twice; keep one");
+    }
+    ASSIGN_OR_RETURN(const FieldDescriptor* field, FindField(entry.first, message));
+    if (field->is_repeated() && entry.second.IsSequence()) {
+      for (const auto& item : entry.second) RETURN_IF_ERROR(ReadValue(item, message, field));
+    } else {
+      RETURN_IF_ERROR(ReadValue(entry.second, message, field));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::JobSpec> ParseSpec(const std::string& text) {
+  v1::JobSpec spec;
+  try {
+    const std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    if (documents.size() > 1 && !documents[1].IsNull()) {
+      return Refuse(documents[1], "a second document starts here, but a spec is one document");
+    }
+    if (!documents.empty()) RETURN_IF_ERROR(ReadMessage(documents.front(), spec));
+  } catch (const YAML::Exception& error) {
+    return BadInput("line ", error.mark.line + 1, ": this is not YAML or JSON (",
+                    Printable(error.msg), ")");
+  }
+  return spec;
+}
+
+}  // namespace accrete

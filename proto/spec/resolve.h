@@ -1,0 +1,23 @@
+#ifndef ACCRETE_PROTO_SPEC_RESOLVE_H_
+#define ACCRETE_PROTO_SPEC_RESOLVE_H_
+
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "accrete/v1/spec.pb.h"
+
+namespace accrete {
+
+// Checks a spec and fills in every default that does not depend on the table.
+// Resolving a resolved spec changes nothing.
+absl::StatusOr<v1::JobSpec> ResolveSpec(v1::JobSpec spec);
+
+// Fills in a builder's defaults, its complexity among them.
+v1::Builder ResolveBuilder(v1::Builder builder);
+
+// The time limit of a resolved spec, in seconds.
+std::optional<double> TimeLimit(const v1::JobSpec& spec);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_PROTO_SPEC_RESOLVE_H_

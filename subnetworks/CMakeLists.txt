@@ -1,0 +1,33 @@
+# Inline functions of several Eigen builds would merge in one binary and crash an older CPU. So
+# each instruction set gets a shared library of the same name, and glibc loads the best one.
+function(accrete_kernels target folder)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/backends/exports.map)
+  add_library(${target} SHARED backends/dense.cc backends/elementwise.cc backends/updates.cc)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE Eigen3::Eigen accrete_warnings)
+  # GCC 12 takes AVX-512's deliberately undefined lanes for mistakes.
+  target_compile_options(${target} PRIVATE -O3 -fno-math-errno -fno-trapping-math -ffp-contract=fast
+    -Wno-maybe-uninitialized -Wno-uninitialized -Wno-ignored-attributes ${ARGN})
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME accrete_kernels LINK_DEPENDS ${exports}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+endfunction()
+
+accrete_kernels(accrete_kernels lib)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  foreach(level x86-64-v3 x86-64-v4)
+    accrete_kernels(kernels_${level} lib/glibc-hwcaps/${level} -march=${level})
+    set_target_properties(kernels_${level} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    add_dependencies(accrete_kernels kernels_${level})
+  endforeach()
+  target_compile_options(kernels_x86-64-v4 PRIVATE -mprefer-vector-width=512)
+endif()
+
+accrete_library(subnetworks
+  SOURCES fold_model.cc forest/forest.cc heads/head.cc net/layers.cc net/plan.cc
+  PUBLIC accrete_table accrete_kernels)
+accrete_library(training
+  SOURCES training/boosted_trees.cc training/booster.cc training/mlp.cc training/net_trainer.cc
+          training/optimizer.cc training/trainer.cc
+  PUBLIC accrete_subnetworks
+  PRIVATE PkgConfig::xgboost nlohmann_json::nlohmann_json)

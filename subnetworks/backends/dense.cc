@@ -1,0 +1,122 @@
+// Matrix products as register tiles. A step's matrices fit in cache, so packing them as a general
+// product does would cost more than it saves.
+
+#include <algorithm>
+#include <array>
+
+#include "subnetworks/backends/kernels.h"
+#include "subnetworks/backends/packets.h"
+
+namespace accrete::kernels {
+namespace {
+
+// A tile's sums, one row of the right factor and one broadcast must fit in the vector registers.
+constexpr int kTileRows = 6;
+constexpr int kTilePackets = kPacket == 16 ? 4 : 2;
+
+// result = left * right + bias, where only `left` may be stored transposed.
+struct Product {
+  const float* left;
+  ptrdiff_t left_row_step;
+  ptrdiff_t left_depth_step;
+  Block right;        // Readable up to the next whole packet past result.columns.
+  const float* bias;  // One for each row, or null.
+  Block result;       // Here `columns` and `stride` may be any number.
+};
+
+template <int kRows, int kPackets>
+void MultiplyTile(const Product& product, int row, int column) {
+  std::array<std::array<Packet, kPackets>, kRows> sums;
+  for (int r = 0; r < kRows; ++r) {
+    for (Packet& sum : sums[r]) sum = Splat(product.bias == nullptr ? 0 : product.bias[row + r]);
+  }
+  const float* left = product.left + row * product.left_row_step;
+  const float* right = product.right.data + column;
+  for (int k = 0; k < product.right.rows; ++k) {
+    std::array<Packet, kPackets> factors;
+    for (ptrdiff_t p = 0; p < kPackets; ++p) factors[p] = Load(right + p * kPacket);
+    for (int r = 0; r < kRows; ++r) {
+      const Packet scale = Splat(left[r * product.left_row_step]);
+      for (int p = 0; p < kPackets; ++p) sums[r][p] = pmadd(scale, factors[p], sums[r][p]);
+    }
+    left += product.left_depth_step;
+    right += product.right.stride;
+  }
+  const Block result = product.result;
+  const int room = result.columns - column;
+#pragma GCC unroll 8
+  for (int r = 0; r < kRows; ++r) {
+    float* out = result.row(row + r) + column;
+    if (kPackets == 1 && room < kPacket) {
+      std::array<float, kPacket> last;
+      Store(last.data(), sums[r][0]);
+      std::copy_n(last.begin(), room, out);
+    } else {
+      for (ptrdiff_t p = 0; p < kPackets; ++p) Store(out + p * kPacket, sums[r][p]);
+    }
+  }
+}
+
+template <int kPackets>
+void MultiplyPanel(const Product& product, int column) {
+  const int rows = product.result.rows;
+  int row = 0;
+  for (; row + kTileRows <= rows; row += kTileRows)
+    MultiplyTile<kTileRows, kPackets>(product, row, column);
+  for (; row + 4 <= rows; row += 4) MultiplyTile<4, kPackets>(product, row, column);
+  for (; row + 2 <= rows; row += 2) MultiplyTile<2, kPackets>(product, row, column);
+  if (row < rows) MultiplyTile<1, kPackets>(product, row, column);
+}
+
+void Multiply(const Product& product) {
+  const int columns = product.result.columns;
+  int column = 0;
+  for (; column + kTilePackets * kPacket <= columns; column += kTilePackets * kPacket) {
+    MultiplyPanel<kTilePackets>(product, column);
+  }
+  for (; column + 2 * kPacket <= columns; column += 2 * kPacket) MultiplyPanel<2>(product, column);
+  for (; column < columns; column += kPacket) MultiplyPanel<1>(product, column);
+}
+
+Block Transpose(Block block, float* scratch) {
+  const int columns = static_cast<int>(RoundUpToLanes(block.rows));
+  const Block transposed{scratch, block.columns, columns, columns + kLanes};
+  for (int row = 0; row < block.rows; row += kPacket) {
+    for (int column = 0; column < block.columns; column += kPacket) {
+      Eigen::internal::PacketBlock<Packet, kPacket> square;
+      for (int i = 0; i < kPacket; ++i) square.packet[i] = Load(block.row(row + i) + column);
+      Eigen::internal::ptranspose(square);
+      for (int i = 0; i < kPacket; ++i) Store(transposed.row(column + i) + row, square.packet[i]);
+    }
+  }
+  return transposed;
+}
+
+}  // namespace
+
+const char* InstructionSet() {
+  if (kPacket == 16) return "avx512";
+  return kPacket == 8 ? "avx2" : "baseline";
+}
+
+void DenseForward(const float* parameters, Block input, Block output) {
+  const float* biases = parameters + static_cast<ptrdiff_t>(output.rows) * input.rows;
+  Multiply({parameters, input.rows, 1, input, biases, output});
+}
+
+void DenseBackward(const Backward& pass, float* scratch) {
+  const Block& gradient = pass.output_gradient;
+  const int inputs = pass.input.rows;
+  const Block weight_gradients{pass.parameter_gradients, gradient.rows, inputs, inputs};
+  Multiply({gradient.data, gradient.stride, 1, Transpose(pass.input, scratch), nullptr,
+            weight_gradients});
+  float* bias_gradients = weight_gradients.row(gradient.rows);
+  for (int unit = 0; unit < gradient.rows; ++unit) {
+    bias_gradients[unit] = Sum(gradient.row(unit), gradient.columns);
+  }
+  if (pass.input_gradient.data != nullptr) {
+    Multiply({pass.parameters, 1, inputs, gradient, nullptr, pass.input_gradient});
+  }
+}
+
+}  // namespace accrete::kernels

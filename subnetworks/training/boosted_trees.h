@@ -1,0 +1,15 @@
+#ifndef ACCRETE_SUBNETWORKS_TRAINING_BOOSTED_TREES_H_
+#define ACCRETE_SUBNETWORKS_TRAINING_BOOSTED_TREES_H_
+
+#include "subnetworks/training/trainer.h"
+
+namespace accrete {
+
+// The family of boosted trees. See StartTraining and EstimateSeconds.
+absl::StatusOr<std::unique_ptr<Trainer>> StartBoostedTrees(const v1::BoostedTreesRecipe& recipe,
+                                                           const FoldInputs& inputs);
+double EstimateBoostedTreesSeconds(const v1::BoostedTreesRecipe& recipe, const TableShape& shape);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_SUBNETWORKS_TRAINING_BOOSTED_TREES_H_

@@ -1,0 +1,81 @@
+#include "subnetworks/training/optimizer.h"
+
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+namespace accrete {
+namespace {
+
+using Spec = v1::OptimizerSpec;
+
+// Half a cosine wave from `start` at 0 to `end` at 1.
+double Glide(double start, double end, double progress) {
+  return std::lerp(start, end, (1 - std::cos(std::numbers::pi * progress)) / 2);
+}
+
+}  // namespace
+
+double ScheduleFactor(const v1::ScheduleSpec& schedule, double progress) {
+  switch (schedule.kind()) {
+    case v1::ScheduleSpec::CONSTANT:
+      return 1;
+    case v1::ScheduleSpec::EXPONENTIAL:
+      return std::pow(schedule.final_factor(), progress);
+    case v1::ScheduleSpec::COSINE:
+      return Glide(1, schedule.final_factor(), progress);
+    case v1::ScheduleSpec::ONE_CYCLE:
+      break;
+  }
+  const double peak_at = schedule.warm_up();
+  if (progress < peak_at) return Glide(1.0 / 25, 1, progress / peak_at);
+  return Glide(1, schedule.final_factor(), (progress - peak_at) / (1 - peak_at));
+}
+
+Optimizer::Optimizer(Spec spec, std::span<const Plan::Segment> segments)
+    : spec_(std::move(spec)),
+      segments_(segments.begin(), segments.end()),
+      means_(segments.back().offset + segments.back().size),
+      squares_(means_.size()) {}
+
+void Optimizer::Apply(std::span<float> parameters, std::span<const float> gradients,
+                      double rate_factor) {
+  const Spec::Kind kind = spec_.kind();
+  const double rate = spec_.learning_rate() * rate_factor;
+  // SGD and RMSProp are momentum and Adam without a memory of the gradient.
+  const bool remembers = kind != Spec::SGD && kind != Spec::RMSPROP;
+  kernels::Update update{.rate = static_cast<float>(rate),
+                         .beta1 = remembers ? static_cast<float>(spec_.beta1()) : 0,
+                         .beta2 = static_cast<float>(spec_.beta2()),
+                         .epsilon = static_cast<float>(spec_.epsilon())};
+  if (kind == Spec::ADAM || kind == Spec::ADAMW) {
+    beta1_power_ *= spec_.beta1();
+    beta2_power_ *= spec_.beta2();
+    const double root = std::sqrt(1 - beta2_power_);
+    update.rate = static_cast<float>(rate * root / (1 - beta1_power_));
+    update.epsilon = static_cast<float>(spec_.epsilon() * root);
+  }
+  if (spec_.clip_norm() > 0) {
+    const double norm = std::sqrt(kernels::SquaredNorm(gradients));
+    if (norm > spec_.clip_norm())
+      update.gradient_scale = static_cast<float>(spec_.clip_norm() / norm);
+  }
+
+  for (const auto& [offset, size, decays] : segments_) {
+    const double decay = decays ? spec_.weight_decay() : 0;
+    if (kind == Spec::ADAMW) {
+      update.shrink = static_cast<float>(1 - rate * decay);
+    } else {
+      update.l2 = static_cast<float>(decay);
+    }
+    if (kind == Spec::SGD || kind == Spec::MOMENTUM) {
+      kernels::MomentumUpdate(update, parameters.subspan(offset, size), &gradients[offset],
+                              &means_[offset]);
+    } else {
+      kernels::AdaptiveUpdate(update, parameters.subspan(offset, size), &gradients[offset],
+                              &means_[offset], &squares_[offset]);
+    }
+  }
+}
+
+}  // namespace accrete

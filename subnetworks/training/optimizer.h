@@ -1,0 +1,36 @@
+#ifndef ACCRETE_SUBNETWORKS_TRAINING_OPTIMIZER_H_
+#define ACCRETE_SUBNETWORKS_TRAINING_OPTIMIZER_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "accrete/v1/spec.pb.h"
+#include "subnetworks/net/plan.h"
+
+namespace accrete {
+
+// The learning rate over its peak, at `progress` from 0 to 1.
+double ScheduleFactor(const v1::ScheduleSpec& schedule, double progress);
+
+// Holds the running averages of one parameter vector.
+class Optimizer {
+ public:
+  Optimizer(v1::OptimizerSpec spec, std::span<const Plan::Segment> segments);
+
+  // One step at `rate_factor` times the peak rate. It allocates nothing.
+  void Apply(std::span<float> parameters, std::span<const float> gradients, double rate_factor);
+
+ private:
+  v1::OptimizerSpec spec_;
+  std::vector<Plan::Segment> segments_;
+  std::vector<float> means_;
+  std::vector<float> squares_;
+  // The betas to the power of the step, for Adam's bias correction.
+  double beta1_power_ = 1;
+  double beta2_power_ = 1;
+};
+
+}  // namespace accrete
+
+#endif  // ACCRETE_SUBNETWORKS_TRAINING_OPTIMIZER_H_

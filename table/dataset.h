@@ -1,0 +1,30 @@
+#ifndef ACCRETE_TABLE_DATASET_H_
+#define ACCRETE_TABLE_DATASET_H_
+
+#include "absl/status/statusor.h"
+#include "accrete/v1/table.pb.h"
+#include "base/blob.h"
+#include "table/table.h"
+
+namespace accrete {
+
+// What a job trains on.
+struct Dataset {
+  v1::Schema schema;
+  v1::Head head;
+  Table table;
+  Targets targets;
+};
+
+Blob PackDataset(const Dataset& dataset);
+
+// The table shares the bytes of `blob`. Every value is checked, so that code downstream can index
+// by codes and labels. InvalidArgument: the blob is damaged or inconsistent.
+absl::StatusOr<Dataset> UnpackDataset(const Blob& blob);
+
+// InvalidArgument: a stored head contradicts itself.
+absl::Status CheckHead(const v1::Head& head);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_TABLE_DATASET_H_

@@ -1,0 +1,33 @@
+#ifndef ACCRETE_TABLE_ENCODE_TREE_INPUTS_H_
+#define ACCRETE_TABLE_ENCODE_TREE_INPUTS_H_
+
+#include <cstdint>
+
+#include "base/matrix.h"
+#include "table/dataset.h"
+
+namespace accrete {
+
+struct TreeInputOptions {
+  int bins = 0;
+  int max_one_hot = 0;
+  uint64_t seed = 0;
+};
+
+struct TreeInputs {
+  v1::Encoder encoder;
+  // The features of the training rows. Their target encodings are cross-fitted, unlike those that
+  // the encoder gives, so no row's own label shows in its features.
+  Matrix<float> training;
+};
+
+// Numbers become bin numbers, which keeps their order however large or close together they are.
+// Categories become indicators and target encodings. Only the labels of `rows` are read.
+TreeInputs FitTreeInputs(const Dataset& dataset, Rows rows, const TreeInputOptions& options);
+
+// How many features FitTreeInputs makes of a column.
+int TreeFeatureCount(const v1::Column& column, const v1::Head& head, int max_one_hot);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_TABLE_ENCODE_TREE_INPUTS_H_
