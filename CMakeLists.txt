@@ -30,3 +30,5 @@ endforeach()
 accrete_check_layers()
 
 enable_testing()
+add_subdirectory(tests EXCLUDE_FROM_ALL)
+add_subdirectory(bench EXCLUDE_FROM_ALL)

@@ -27,7 +27,7 @@ accrete_library(subnetworks
   SOURCES fold_model.cc forest/forest.cc heads/head.cc net/layers.cc net/plan.cc
   PUBLIC accrete_table accrete_kernels)
 accrete_library(training
-  SOURCES training/boosted_trees.cc training/booster.cc training/mlp.cc training/net_trainer.cc
-          training/optimizer.cc training/trainer.cc
+  SOURCES training/boosted_trees.cc training/booster.cc training/held_out_judge.cc
+          training/mlp.cc training/net_trainer.cc training/optimizer.cc training/trainer.cc
   PUBLIC accrete_subnetworks
   PRIVATE PkgConfig::xgboost nlohmann_json::nlohmann_json)

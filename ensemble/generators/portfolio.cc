@@ -73,9 +73,9 @@ const v1::SubnetworkReport& DrawParent(const Family& family, Random& random) {
 v1::Builder DrawVariation(const Family& family, const TableShape& shape, double seconds,
                           Random& random) {
   constexpr int kDraws = 8;
-  v1::Builder cheapest = Vary(DrawParent(family, random), random);
+  v1::Builder cheapest = Vary(DrawParent(family, random), shape.rows, random);
   for (int draw = 1; draw < kDraws && EstimateAllFolds(cheapest, shape) > seconds; ++draw) {
-    v1::Builder other = Vary(DrawParent(family, random), random);
+    v1::Builder other = Vary(DrawParent(family, random), shape.rows, random);
     if (EstimateAllFolds(other, shape) < EstimateAllFolds(cheapest, shape))
       cheapest = std::move(other);
   }
@@ -120,8 +120,6 @@ Proposal ProposeFromReports(const SearchHistory& history) {
     seconds -= EstimateAllFolds(builder, shape);
     proposal.builders.push_back(std::move(builder));
   }
-  // Trees stop when they please, so they go first and leave what they do not use to the nets.
-  std::ranges::stable_sort(proposal.builders, {}, &v1::Builder::has_net);
   return proposal;
 }
 

@@ -22,11 +22,13 @@ int Nudge(Random& random, int value, int low, int high) {
   return std::clamp(value + static_cast<int>(random.Below(3)) - 1, low, high);
 }
 
-void VaryShape(v1::NetRecipe& net, bool still_improving, Random& random) {
+void VaryShape(v1::NetRecipe& net, bool still_improving, size_t rows, Random& random) {
   int width = net.hidden(0);
+  // A small table gains nothing from a wide net but a large file.
+  const int widest = rows < 5000 ? 256 : 512;
   if (Chance(random, 0.3))
     width =
-        std::clamp(Chance(random, still_improving ? 0.8 : 0.4) ? 2 * width : width / 2, 64, 512);
+        std::clamp(Chance(random, still_improving ? 0.8 : 0.4) ? 2 * width : width / 2, 64, widest);
   const int depth =
       Chance(random, 0.4) ? Nudge(random, net.hidden_size(), 1, 4) : net.hidden_size();
   net.clear_hidden();
@@ -38,9 +40,9 @@ void VaryShape(v1::NetRecipe& net, bool still_improving, Random& random) {
   net.set_dropout(Jitter(random, net.dropout() * (still_improving ? 0.9 : 1.5), 0.6, 0.01, 0.6));
 }
 
-void VaryNet(v1::NetRecipe& net, double best_at, Random& random) {
+void VaryNet(v1::NetRecipe& net, double best_at, size_t rows, Random& random) {
   const bool still_improving = best_at > 0.6;
-  if (!net.hidden().empty()) VaryShape(net, still_improving, random);
+  if (!net.hidden().empty()) VaryShape(net, still_improving, rows, random);
   if (net.has_periodic() && Chance(random, 0.1)) {
     net.clear_periodic();
   } else if (net.has_periodic() || Chance(random, 0.4)) {
@@ -67,11 +69,11 @@ void VaryTrees(v1::BoostedTreesRecipe& trees, Random& random) {
 
 }  // namespace
 
-v1::Builder Vary(const v1::SubnetworkReport& parent, Random& random) {
+v1::Builder Vary(const v1::SubnetworkReport& parent, size_t rows, Random& random) {
   v1::Builder builder = parent.builder();
   builder.clear_complexity();
   if (builder.has_net()) {
-    VaryNet(*builder.mutable_net(), parent.best_at(), random);
+    VaryNet(*builder.mutable_net(), parent.best_at(), rows, random);
   } else {
     VaryTrees(*builder.mutable_boosted_trees(), random);
   }

@@ -8,7 +8,7 @@ namespace accrete {
 
 // A resolved builder near the parent's. A net that was still improving when it ended tends to get
 // more training or more room; one that peaked early gets more regularisation or less training.
-v1::Builder Vary(const v1::SubnetworkReport& parent, Random& random);
+v1::Builder Vary(const v1::SubnetworkReport& parent, size_t rows, Random& random);
 
 }  // namespace accrete
 

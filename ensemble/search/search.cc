@@ -89,9 +89,13 @@ IterationPlan Search::BeginIteration(std::optional<TimeBudget> budget) {
       *task.mutable_train()->mutable_builder() = builder;
       task.mutable_train()->set_fold(fold);
       task.mutable_train()->set_seed(DeriveSeed(seed, fold));
-      plan.tasks.push_back({std::move(task), EstimateSeconds(builder, shape_)});
+      plan.tasks.push_back(std::move(task));
     }
+    plan.estimated_seconds += split_.folds() * EstimateSeconds(builder, shape_);
   }
+  std::ranges::stable_sort(plan.tasks, {}, [&](const v1::Task& task) {
+    return EstimateSeconds(task.train().builder(), shape_);
+  });
   return plan;
 }
 

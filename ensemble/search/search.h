@@ -14,14 +14,10 @@
 
 namespace accrete {
 
-struct PlannedTask {
-  v1::Task task;
-  double estimated_seconds = 0;
-};
-
 struct IterationPlan {
-  std::vector<PlannedTask> tasks;
-  double time_share = 1;  // The most of a time limit that they may take.
+  std::vector<v1::Task> tasks;   // The cheapest first.
+  double estimated_seconds = 0;  // For all of them on one core.
+  double time_share = 1;         // The most of a time limit that they may take.
 };
 
 // The state of one AdaNet search. It hands out tasks and takes their results, and sees only reports

@@ -17,8 +17,6 @@ Job::Job(std::string id, Search search, double seconds_spent)
       limit_(TimeLimit(search_.spec())),
       elapsed_(seconds_spent) {
   BeginIteration({});
-  for (const PlannedTask& planned : queue_) seconds_needed_ += planned.estimated_seconds;
-  seconds_needed_ += seconds_spent;
 }
 
 v1::JobStatus Job::Status(double now) const {
@@ -53,29 +51,28 @@ v1::Lease Job::StartTask(Moment moment) {
     origin_ = moment.now - elapsed_;
     state_ = v1::JobStatus::RUNNING;
   }
-  Running task{.planned = queue_.front(), .started = Elapsed(moment.now)};
+  Running started{.task = queue_.front(), .since = Elapsed(moment.now)};
   v1::Lease lease;
-  *lease.mutable_task() = task.planned.task;
+  *lease.mutable_task() = started.task;
   if (limit_ && !mixing_) {
-    std::vector<double> queued;
-    for (const PlannedTask& planned : queue_) queued.push_back(planned.estimated_seconds);
     std::vector<double> running;
     for (const auto& [id, other] : running_) {
-      const double used = (task.started - other.started) / std::max(other.allowance, 1e-9);
-      running.push_back(other.planned.estimated_seconds * std::max(1 - used, 0.0));
+      const double used = (started.since - other.since) / std::max(other.allowance, 1e-9);
+      running.push_back(std::max(1 - used, 0.0));
     }
-    task.allowance = TimeAllowance(queued, running, moment.slots, iteration_target_ - task.started);
-    lease.set_seconds(task.allowance);
+    started.allowance =
+        TimeAllowance(queue_.size(), running, moment.slots, iteration_target_ - started.since);
+    lease.set_seconds(started.allowance);
   }
   queue_.pop_front();
-  running_.emplace(lease.task().id(), std::move(task));
+  running_.emplace(lease.task().id(), std::move(started));
   return lease;
 }
 
 void Job::FinishTask(uint64_t task, const v1::TaskResult& result, Moment moment) {
   const Running finished = std::move(running_.extract(task).mapped());
-  const double seconds = Elapsed(moment.now) - finished.started;
-  search_.Record(finished.planned.task, result, seconds);
+  const double seconds = Elapsed(moment.now) - finished.since;
+  search_.Record(finished.task, result, seconds);
   if (mixing_) {
     longest_mix_ = std::max(longest_mix_, seconds);
     AfterIteration(moment);
@@ -85,7 +82,7 @@ void Job::FinishTask(uint64_t task, const v1::TaskResult& result, Moment moment)
 }
 
 void Job::RequeueTask(uint64_t task) {
-  queue_.push_front(std::move(running_.extract(task).mapped().planned));
+  queue_.push_front(std::move(running_.extract(task).mapped().task));
 }
 
 void Job::Tick(Moment moment) {
@@ -121,6 +118,7 @@ void Job::BeginIteration(Moment moment) {
   queue_.assign(plan.tasks.begin(), plan.tasks.end());
   iteration_tasks_ = queue_.size() + 1;
   mixing_ = false;
+  seconds_needed_ = elapsed + plan.estimated_seconds;
 }
 
 void Job::BeginMixing(Moment moment) {
@@ -128,7 +126,7 @@ void Job::BeginMixing(Moment moment) {
   running_.clear();
   mixing_ = true;
   if (std::optional<v1::Task> task = search_.BeginMixing()) {
-    queue_.push_back({*std::move(task)});
+    queue_.push_back(*std::move(task));
   } else {
     AfterIteration(moment);
   }

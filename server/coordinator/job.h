@@ -47,8 +47,8 @@ class Job {
 
  private:
   struct Running {
-    PlannedTask planned;
-    double started = 0;  // In the job's own time, as are all moments below.
+    v1::Task task;
+    double since = 0;  // In the job's own time, as are all moments below.
     double allowance = 0;
   };
 
@@ -69,13 +69,13 @@ class Job {
   double elapsed_ = 0;  // While the job is not running.
   double origin_ = 0;   // While it is: the clock's reading at the job's time 0.
 
-  std::deque<PlannedTask> queue_;
+  std::deque<v1::Task> queue_;
   std::map<uint64_t, Running> running_;
   bool mixing_ = false;
   size_t iteration_tasks_ = 0;
   double iteration_target_ = 0;  // When this iteration's training should end.
   double longest_mix_ = 0;
-  double seconds_needed_ = 0;  // For the first iteration, as estimated.
+  double seconds_needed_ = 0;  // To get through this iteration on one core, as estimated.
 };
 
 }  // namespace accrete

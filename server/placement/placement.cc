@@ -15,21 +15,20 @@ std::optional<size_t> ChooseJob(std::span<const Backlog> jobs) {
   return chosen;
 }
 
-double TimeAllowance(std::span<const double> queued, std::span<const double> running, int slots,
-                     double seconds) {
+double TimeAllowance(size_t queued, std::span<const double> running, int slots, double seconds) {
+  // Deals the tasks out, counting time in tasks.
   std::priority_queue<double, std::vector<double>, std::greater<>> free_at(running.begin(),
                                                                            running.end());
   do {
     free_at.push(0);
   } while (std::ssize(free_at) < slots);
-  double end = 0;
-  for (const double task : queued) {
-    const double done = free_at.top() + task;
+  double end = 1;
+  for (size_t task = 0; task < queued; ++task) {
+    end = free_at.top() + 1;
     free_at.pop();
-    free_at.push(done);
-    end = std::max(end, done);
+    free_at.push(end);
   }
-  return std::max(seconds, 0.0) * queued.front() / end;
+  return std::max(seconds, 0.0) / end;
 }
 
 }  // namespace accrete

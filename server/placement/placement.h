@@ -17,11 +17,10 @@ struct Backlog {
 // Which job a free slot serves: of those with a queued task, the oldest with the fewest running.
 std::optional<size_t> ChooseJob(std::span<const Backlog> jobs);
 
-// How long the first of `queued` may take if all work is to end within `seconds` on `slots`.
-// Both lists are estimates of the time still needed, and only their ratios matter: every task is
-// stretched or squeezed alike, and each later call corrects for what has really happened.
-double TimeAllowance(std::span<const double> queued, std::span<const double> running, int slots,
-                     double seconds);
+// How long the next of `queued` tasks may take, if each gets the same and all are to end within
+// `seconds` on `slots`. `running` has the share of its own time that each running task has left.
+// What a task does not use goes to later ones, so the cheapest should be queued first.
+double TimeAllowance(size_t queued, std::span<const double> running, int slots, double seconds);
 
 }  // namespace accrete
 

@@ -25,7 +25,7 @@ struct Product {
 };
 
 template <int kRows, int kPackets>
-void MultiplyTile(const Product& product, int row, int column) {
+[[gnu::flatten]] void MultiplyTile(const Product& product, int row, int column) {
   std::array<std::array<Packet, kPackets>, kRows> sums;
   for (int r = 0; r < kRows; ++r) {
     for (Packet& sum : sums[r]) sum = Splat(product.bias == nullptr ? 0 : product.bias[row + r]);
@@ -78,7 +78,7 @@ void Multiply(const Product& product) {
   for (; column < columns; column += kPacket) MultiplyPanel<1>(product, column);
 }
 
-Block Transpose(Block block, float* scratch) {
+[[gnu::flatten]] Block Transpose(Block block, float* scratch) {
   const int columns = static_cast<int>(RoundUpToLanes(block.rows));
   const Block transposed{scratch, block.columns, columns, columns + kLanes};
   for (int row = 0; row < block.rows; row += kPacket) {

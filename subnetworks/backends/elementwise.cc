@@ -44,7 +44,7 @@ struct Waves {
 
 }  // namespace
 
-void ScaleForward(const float* parameters, Block input, Block output) {
+[[gnu::flatten]] void ScaleForward(const float* parameters, Block input, Block output) {
   for (int row = 0; row < input.rows; ++row) {
     const Packet factor = Splat(parameters[row]);
     Transform(
@@ -52,7 +52,7 @@ void ScaleForward(const float* parameters, Block input, Block output) {
   }
 }
 
-void ScaleBackward(const Backward& pass) {
+[[gnu::flatten]] void ScaleBackward(const Backward& pass) {
   for (int row = 0; row < pass.input.rows; ++row) {
     pass.parameter_gradients[row] =
         Dot(pass.input.row(row), pass.output_gradient.row(row), pass.input.columns);
@@ -61,7 +61,8 @@ void ScaleBackward(const Backward& pass) {
     ScaleForward(pass.parameters, pass.output_gradient, pass.input_gradient);
 }
 
-void PeriodicForward(const float* parameters, Block input, Block waves, Block output) {
+[[gnu::flatten]] void PeriodicForward(const float* parameters, Block input, Block waves,
+                                      Block output) {
   const int count = waves.rows / input.rows;
   const int width = output.rows / input.rows;
   for (int i = 0; i < input.rows; ++i) {
@@ -75,7 +76,7 @@ void PeriodicForward(const float* parameters, Block input, Block waves, Block ou
   }
 }
 
-void PeriodicBackward(const Backward& pass, Block waves) {
+[[gnu::flatten]] void PeriodicBackward(const Backward& pass, Block waves) {
   const int count = waves.rows / pass.input.rows;
   const int width = pass.output_gradient.rows / pass.input.rows;
   const int columns = pass.input.columns;
@@ -117,7 +118,7 @@ void PeriodicBackward(const Backward& pass, Block waves) {
   }
 }
 
-void ActivationForward(Activation function, Block input, Block output) {
+[[gnu::flatten]] void ActivationForward(Activation function, Block input, Block output) {
   switch (function) {
     case Activation::kRelu:
       return Transform(
@@ -132,7 +133,7 @@ void ActivationForward(Activation function, Block input, Block output) {
   }
 }
 
-void ActivationBackward(Activation function, const Backward& pass) {
+[[gnu::flatten]] void ActivationBackward(Activation function, const Backward& pass) {
   const auto chain = [&](auto slope) {
     Transform(
         pass.input_gradient, [&](Packet x, Packet gradient) { return pmul(slope(x), gradient); },
@@ -172,7 +173,7 @@ void Dropout(float rate, uint32_t key, Block input, Block output) {
   }
 }
 
-void AddTo(Block addend, Block sum) {
+[[gnu::flatten]] void AddTo(Block addend, Block sum) {
   Transform(
       sum, [](Packet left, Packet right) { return padd(left, right); }, sum, addend);
 }

@@ -2,7 +2,8 @@
 #define ACCRETE_SUBNETWORKS_BACKENDS_PACKETS_H_
 
 // Eigen's portable vector operations, for the kernels' own use. Kernels work in whole packets, so
-// a result never depends on where in memory its operands lie.
+// a result never depends on where in memory its operands lie. They are marked `flatten`, as GCC
+// would otherwise leave some single vector instructions as calls.
 
 #include <Eigen/Core>
 
@@ -24,13 +25,13 @@ static inline Packet Load(const float* from) { return Eigen::internal::ploadu<Pa
 static inline Packet Splat(float value) { return Eigen::internal::pset1<Packet>(value); }
 static inline void Store(float* to, Packet packet) { Eigen::internal::pstoreu(to, packet); }
 
-static inline float Sum(const float* values, int count) {
+[[gnu::flatten]] static inline float Sum(const float* values, int count) {
   Packet sum = Splat(0);
   for (int i = 0; i < count; i += kPacket) sum = padd(sum, Load(values + i));
   return predux(sum);
 }
 
-static inline float Dot(const float* left, const float* right, int count) {
+[[gnu::flatten]] static inline float Dot(const float* left, const float* right, int count) {
   Packet sum = Splat(0);
   for (int i = 0; i < count; i += kPacket) sum = pmadd(Load(left + i), Load(right + i), sum);
   return predux(sum);

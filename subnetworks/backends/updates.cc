@@ -7,7 +7,7 @@
 
 namespace accrete::kernels {
 
-double SquaredNorm(std::span<const float> values) {
+[[gnu::flatten]] double SquaredNorm(std::span<const float> values) {
   const size_t whole = values.size() / kPacket * kPacket;
   double sum = Dot(values.data(), values.data(), static_cast<int>(whole));
   for (const float value : values.subspan(whole)) sum += value * value;

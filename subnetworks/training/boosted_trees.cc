@@ -10,6 +10,7 @@
 #include "base/status.h"
 #include "subnetworks/heads/head.h"
 #include "subnetworks/training/booster.h"
+#include "subnetworks/training/held_out_judge.h"
 #include "table/encode/encoder.h"
 #include "table/encode/tree_inputs.h"
 
@@ -56,21 +57,19 @@ class BoostedTreesTrainer : public Trainer {
                       v1::Encoder encoder, Booster booster)
       : recipe_(recipe),
         head_name_(inputs.dataset.head.name()),
-        head_(MakeHead(inputs.dataset.head)),
-        held_out_targets_(inputs.dataset.targets.Select(inputs.held_out)),
-        updates_per_round_(HistogramUpdatesPerRound(recipe,
-                                                    static_cast<double>(inputs.training.size()),
-                                                    encoder.features_size(), head_->width())),
+        judge_(inputs.dataset.head, inputs.dataset.targets.Select(inputs.held_out)),
+        updates_per_round_(
+            HistogramUpdatesPerRound(recipe, static_cast<double>(inputs.training.size()),
+                                     encoder.features_size(), LogitWidth(inputs.dataset.head))),
         encoder_(std::move(encoder)),
         booster_(std::move(booster)) {}
 
   absl::Status Advance(double time_used) override {
     RETURN_IF_ERROR(booster_.AddRound());
-    ASSIGN_OR_RETURN(Matrix<float> logits, booster_.HeldOutLogits());
-    const double loss = MeanLoss(*head_, logits.values(), held_out_targets_);
+    ASSIGN_OR_RETURN(const Matrix<float> logits, booster_.HeldOutLogits());
+    const double loss = judge_.Score(logits);
     if (loss < best_loss_ * (1 - kLeastGain)) {
       best_loss_ = loss;
-      best_logits_ = std::move(logits);
       best_rounds_ = booster_.rounds();
     }
     // Converting the trees takes a share of the time that growing them did.
@@ -90,22 +89,20 @@ class BoostedTreesTrainer : public Trainer {
     ASSIGN_OR_RETURN(*model.mutable_forest(), booster_.ToForest(best_rounds_));
     model.mutable_forest()->set_head(head_name_);
     const double rounds = booster_.rounds();
-    return TrainedFold{std::move(model), std::move(best_logits_), updates_per_round_ * rounds,
+    return TrainedFold{std::move(model), judge_.fair_logits(), updates_per_round_ * rounds,
                        best_rounds_ / rounds};
   }
 
  private:
   const v1::BoostedTreesRecipe recipe_;
   const std::string head_name_;
-  const std::unique_ptr<Head> head_;
-  const Targets held_out_targets_;
+  HeldOutJudge judge_;
   const double updates_per_round_;
   v1::Encoder encoder_;
   Booster booster_;
   bool done_ = false;
 
   double best_loss_ = std::numeric_limits<double>::infinity();
-  Matrix<float> best_logits_;
   int best_rounds_ = 0;
 };
 
@@ -137,22 +134,22 @@ absl::StatusOr<std::unique_ptr<Trainer>> StartBoostedTrees(const v1::BoostedTree
 }
 
 double EstimateBoostedTreesSeconds(const v1::BoostedTreesRecipe& recipe, const TableShape& shape) {
-  constexpr double kSecondsPerUpdate = 4e-10;
-  constexpr double kSecondsPerFeatureAndNode = 3e-7;
+  constexpr double kSecondsPerRow = 7e-8;
+  constexpr double kSecondsPerUpdate = 5e-10;
+  constexpr double kSecondsPerFeatureAndNode = 2e-7;
   double features = 0;
   for (const v1::Column& column : shape.schema.columns()) {
     features += TreeFeatureCount(column, shape.head, recipe.max_one_hot());
   }
   const double rows = shape.training_rows();
   const int width = LogitWidth(shape.head);
-  const double nodes = std::min(std::exp2(recipe.depth()), rows / 20);
+  const double nodes = std::min(std::exp2(recipe.depth()), std::sqrt(rows));
   // Early stopping usually comes once the rates add up to about this.
-  constexpr double kTotalRate = 20;
+  constexpr double kTotalRate = 25;
   const double rounds =
       std::min<double>(recipe.rounds(), kTotalRate / recipe.learning_rate() + recipe.patience());
-  return rounds *
-         (kSecondsPerUpdate * HistogramUpdatesPerRound(recipe, rows, features + 10, width) +
-          kSecondsPerFeatureAndNode * width * nodes * (features + 10));
+  return rounds * (width * (kSecondsPerRow * rows + kSecondsPerFeatureAndNode * nodes * features) +
+                   kSecondsPerUpdate * HistogramUpdatesPerRound(recipe, rows, features, width));
 }
 
 }  // namespace accrete

@@ -11,6 +11,7 @@
 #include "subnetworks/heads/head.h"
 #include "subnetworks/net/plan.h"
 #include "subnetworks/training/flush_denormals.h"
+#include "subnetworks/training/held_out_judge.h"
 #include "subnetworks/training/mlp.h"
 #include "subnetworks/training/optimizer.h"
 #include "table/encode/encoder.h"
@@ -34,7 +35,7 @@ class NetTrainer : public Trainer {
         features_(Encode(model_.encoder(), inputs.dataset.table, inputs.training)),
         held_out_features_(Encode(model_.encoder(), inputs.dataset.table, inputs.held_out)),
         targets_(inputs.dataset.targets.Select(inputs.training)),
-        held_out_targets_(inputs.dataset.targets.Select(inputs.held_out)),
+        judge_(inputs.dataset.head, inputs.dataset.targets.Select(inputs.held_out)),
         random_(DeriveSeed(inputs.seed, "batches")),
         order_(RowRange(0, inputs.training.size())),
         next_(order_.size()),
@@ -65,7 +66,7 @@ class NetTrainer : public Trainer {
       return BadInput("training diverged; lower the learning_rate or set clip_norm");
     model_.mutable_net()->mutable_parameters()->Assign(best_parameters_.begin(),
                                                        best_parameters_.end());
-    return TrainedFold{std::move(model_), std::move(best_logits_), operations_, best_at_};
+    return TrainedFold{std::move(model_), judge_.fair_logits(), operations_, best_at_};
   }
 
  private:
@@ -99,11 +100,9 @@ class NetTrainer : public Trainer {
 
   void Check(double progress) {
     checks_ = static_cast<int>(progress * total_checks_);
-    Matrix<float> logits = plan_.Predict(held_out_features_);
-    const double loss = MeanLoss(*head_, logits.values(), held_out_targets_);
+    const double loss = judge_.Score(plan_.Predict(held_out_features_));
     if (loss < best_loss_) {
       best_loss_ = loss;
-      best_logits_ = std::move(logits);
       best_parameters_.assign(plan_.parameters().begin(), plan_.parameters().end());
       best_at_ = progress;
       checks_since_best_ = 0;
@@ -122,7 +121,7 @@ class NetTrainer : public Trainer {
   const Matrix<float> features_;
   const Matrix<float> held_out_features_;
   const Targets targets_;
-  const Targets held_out_targets_;
+  HeldOutJudge judge_;
 
   Random random_;
   std::vector<Row> order_;
@@ -138,7 +137,6 @@ class NetTrainer : public Trainer {
   bool done_ = false;
 
   double best_loss_ = std::numeric_limits<double>::infinity();
-  Matrix<float> best_logits_;
   std::vector<float> best_parameters_;
   double best_at_ = 0;
   int checks_since_best_ = 0;

@@ -22,7 +22,7 @@ struct FoldInputs {
 
 struct TrainedFold {
   v1::FoldModel model;
-  Matrix<float> held_out_logits;
+  Matrix<float> held_out_logits;  // See HeldOutJudge.
   double operations = 0;
   double best_at = 0;  // How far through training the kept state was, from 0 to 1.
 };

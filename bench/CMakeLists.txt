@@ -1,0 +1,2 @@
+add_executable(bench_mlp mlp.cc)
+target_link_libraries(bench_mlp PRIVATE accrete_spec accrete_training accrete_warnings)

@@ -1,0 +1,51 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+add_executable(accrete_tests
+  base/archive_test.cc
+  base/files_test.cc
+  end_to_end/cluster_test.cc
+  end_to_end/fit_test.cc
+  end_to_end/program.cc
+  ensemble/metrics_test.cc
+  ensemble/mixing_test.cc
+  ensemble/model_test.cc
+  ensemble/search_test.cc
+  proto/spec_test.cc
+  server/coordinator_test.cc
+  server/services_test.cc
+  subnetworks/gradients_test.cc
+  subnetworks/net_training_test.cc
+  subnetworks/trees_test.cc
+  support/tables.cc
+  table/encode_test.cc
+  table/read_test.cc
+  table/schema_test.cc)
+target_link_libraries(accrete_tests PRIVATE accrete_client accrete_metrics accrete_mixing
+  accrete_server accrete_spec accrete_worker nlohmann_json::nlohmann_json)
+target_compile_definitions(accrete_tests PRIVATE
+  ACCRETE_PROGRAM="$<TARGET_FILE:accrete>" ACCRETE_SOURCES="${PROJECT_SOURCE_DIR}")
+add_dependencies(accrete_tests accrete)
+
+# It replaces the allocator, so it is a program of its own.
+add_executable(accrete_allocation_tests subnetworks/allocation_test.cc)
+target_link_libraries(accrete_allocation_tests PRIVATE accrete_training)
+
+add_custom_target(tests)
+
+# Runs the matching tests with a CPU feature hidden from glibc, which then loads lesser kernels.
+function(_accrete_rerun_without target prefix feature filter)
+  gtest_discover_tests(${target} TEST_PREFIX ${prefix}/ TEST_FILTER ${filter} NO_PRETTY_VALUES
+    DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300 ENVIRONMENT GLIBC_TUNABLES=glibc.cpu.hwcaps=-${feature})
+endfunction()
+
+foreach(target accrete_tests accrete_allocation_tests)
+  target_link_libraries(${target} PRIVATE GTest::gmock_main accrete_warnings)
+  target_compile_options(${target} PRIVATE -O0)  # Their own code is quicker to run than to optimise.
+  add_dependencies(tests ${target})
+  gtest_discover_tests(${target} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    _accrete_rerun_without(${target} baseline AVX2 *)
+    _accrete_rerun_without(${target} avx2 AVX512F *Gradient*:*Net*:Kernels*)
+  endif()
+endforeach()

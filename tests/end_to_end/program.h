@@ -1,0 +1,42 @@
+#ifndef ACCRETE_TESTS_END_TO_END_PROGRAM_H_
+#define ACCRETE_TESTS_END_TO_END_PROGRAM_H_
+
+#include <sys/types.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tests/support/checks.h"
+
+namespace accrete {
+
+struct Outcome {
+  int status = 0;  // 128 plus the signal, if one ended it.
+  std::string out;
+  std::string err;
+};
+
+// The real accrete program, running in `folder`. It is killed if it outlives the object.
+class Program {
+ public:
+  Program(const Scratch& folder, std::vector<std::string> arguments);
+  ~Program();
+
+  void Signal(int number) const;
+  void AwaitOutput(const std::string& words) const;
+  Outcome Wait();
+
+ private:
+  Scratch streams_;
+  pid_t pid_ = 0;
+};
+
+// Runs the program to its end. The arguments are split at spaces.
+Outcome Accrete(const Scratch& folder, const std::string& arguments);
+// The same, but the test ends unless it succeeds.
+Outcome Succeed(const Scratch& folder, const std::string& arguments);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_TESTS_END_TO_END_PROGRAM_H_

@@ -1,0 +1,98 @@
+#include "ensemble/model/model.h"
+
+#include "base/random.h"
+#include "subnetworks/fold_model.h"
+#include "table/read/csv.h"
+#include "table/schema/columns.h"
+#include "tests/support/checks.h"
+#include "tests/support/tables.h"
+
+namespace accrete {
+namespace {
+
+constexpr const char* kSmallJob = R"(
+folds: 2
+iterations: 1
+strategies: all
+generator:
+  pool:
+    builders:
+      - {name: net, net: {hidden: [4], periodic: {frequencies: 2, width: 1}, epochs: 3}}
+      - {name: trees, boosted_trees: {depth: 2, rounds: 3, bins: 8}}
+)";
+
+Table TableFor(const v1::Schema& schema, const std::string& csv, size_t begin, size_t end) {
+  return Must(ApplySchema(schema, Must(ParseCsv(csv)), RowRange(begin, end)));
+}
+
+TEST(Model, IsTheWeightedSumOfItsMembersMeanLogits) {
+  const std::string csv = SampleCsv(v1::Head::MULTICLASS, 1100);
+  const ModelFile file = RunJob(csv, kSmallJob);
+  const Model model = Must(Model::Load(file));
+  const Table table = TableFor(model.schema(), csv, 0, 1100);
+  double expected = 0;
+  for (int i = 0; i < 4; ++i) {
+    v1::FoldModel fold;
+    ASSERT_TRUE(fold.ParseFromString(std::string(file.folds[i].bytes())));
+    expected += file.manifest.members(i / 2).weights(0).values(0) / 2 *
+                Must(PredictLogits(fold, table, RowRange(1099, 1100), 3))[0][2];
+  }
+  EXPECT_NE(expected, 0);
+  EXPECT_DOUBLE_EQ(Must(model.Logits(table))[1099][2], expected);
+  EXPECT_DOUBLE_EQ(Must(model.Logits(TableFor(model.schema(), csv, 1099, 1100)))[0][2], expected);
+}
+
+TEST(Model, WithoutWeightsPredictsThePrior) {
+  const std::string csv = SampleCsv(v1::Head::REGRESSION, 100);
+  const Model model = Must(Model::Load(
+      RunJob(csv, std::string(kSmallJob) + "ensemblers: {complexity_regularized: {beta: 100}}")));
+  EXPECT_EQ(Must(model.Predict(TableFor(model.schema(), csv, 0, 1)))[0][0], model.head().mean());
+}
+
+// Changes under a fresh checksum stand for a file that a faulty program wrote.
+TEST(Model, WithChangedBytesIsRefusedOrStillPredicts) {
+  const std::string csv = SampleCsv(v1::Head::BINARY, 100);
+  const ModelFile original = RunJob(csv, std::string(kSmallJob) + "ensemblers: mean");
+  const Table table = TableFor(original.manifest.schema(), csv, 0, 20);
+  Random random(1);
+  int refused = 0;
+  for (int trial = 0; trial < 1500; ++trial) {
+    ModelFile file = original;
+    Blob& section = file.folds[random.Below(file.folds.size())];
+    std::string bytes(section.bytes());
+    bytes[random.Below(bytes.size())] = static_cast<char>(random.Below(256));
+    section = Blob::Own(bytes);
+    const absl::StatusOr<Model> model = Model::Load(file);
+    if (model.ok()) {
+      EXPECT_EQ(Must(model->Predict(table)).rows(), 20);
+    } else {
+      EXPECT_TRUE(Refused(model, "damaged"));
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 100);
+}
+
+TEST(ModelFile, ThatContradictsItselfIsRefused) {
+  ModelFile file = RunJob(SampleCsv(v1::Head::BINARY, 100), kSmallJob);
+  file.folds.pop_back();
+  EXPECT_TRUE(Refused(UnpackModel(PackModel(file)), "damaged"));
+}
+
+// Every release must open this file and give these answers, so neither file is ever rewritten.
+TEST(ModelFile, OfFormat1StillGivesItsPredictions) {
+  const Model model = Must(Model::Read(ACCRETE_SOURCES "/tests/data/format-1.accrete"));
+  const TextTable text = Must(ReadCsv(ACCRETE_SOURCES "/tests/data/format-1.csv"));
+  const Matrix<double> chances =
+      Must(model.Predict(Must(ApplySchema(model.schema(), text, RowRange(0, text.rows())))));
+  ASSERT_GT(text.rows(), 10);
+  for (int k = 0; k < model.head().classes_size(); ++k) {
+    const TextColumn& expected = text.columns[Must(text.Find("proba_" + model.head().classes(k)))];
+    for (size_t row = 0; row < text.rows(); ++row)
+      EXPECT_NEAR(chances[row][k], std::stod(std::string(expected[row])), 1e-5);
+  }
+}
+
+}  // namespace
+
+}  // namespace accrete

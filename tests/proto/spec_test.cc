@@ -1,0 +1,73 @@
+#include "proto/spec/parse.h"
+#include "proto/spec/resolve.h"
+#include "tests/support/checks.h"
+#include "tests/support/tables.h"
+
+namespace accrete {
+namespace {
+
+absl::StatusOr<v1::JobSpec> Read(const std::string& text) {
+  absl::StatusOr<v1::JobSpec> spec = ParseSpec(text);
+  if (!spec.ok()) return spec;
+  spec->set_label("y");
+  return ResolveSpec(*spec);
+}
+
+TEST(Spec, ReadsYamlAndJsonAlike) {
+  const v1::JobSpec yaml =
+      Spec("generator: simple_dnn\nstrategies: all\nensemblers: [mean]\nseed: 3");
+  const v1::JobSpec json = Spec(
+      R"({"generator": {"simple_dnn": {}}, "strategies": ["all"], "ensemblers": [{"mean": {}}], "seed": 3})");
+  EXPECT_EQ(yaml.DebugString(), json.DebugString());
+  EXPECT_EQ(yaml.generator().simple_dnn().net().activation(), v1::ActivationLayer::RELU);
+  EXPECT_EQ(yaml.strategies(0), v1::JobSpec::ALL);
+  EXPECT_TRUE(yaml.ensemblers(0).has_mean());
+}
+
+TEST(Spec, HasAMinuteUnlessItHasAnotherLimit) {
+  EXPECT_EQ(TimeLimit(Spec()), 60);
+  EXPECT_EQ(TimeLimit(Spec("iterations: 3")), std::nullopt);
+  EXPECT_EQ(TimeLimit(Spec("time: 1h30m")), 5400);
+  EXPECT_EQ(TimeLimit(Spec("time: 2.5")), 2.5);
+}
+
+TEST(Spec, GrowsForAdaNetsGeneratorsAndPoolsForThePortfolio) {
+  EXPECT_EQ(Spec().strategies(0), v1::JobSpec::POOL);
+  EXPECT_EQ(Spec("force_grow: true").strategies(0), v1::JobSpec::GROW);
+  EXPECT_EQ(Spec("generator: simple_dnn").strategies(0), v1::JobSpec::GROW);
+}
+
+TEST(Spec, WritesOutItsDefaultsOnce) {
+  const v1::JobSpec spec = Spec("generator: {pool: {builders: {name: a, net: {}}}}");
+  EXPECT_TRUE(spec.generator().pool().builders(0).net().optimizer().has_learning_rate());
+  EXPECT_EQ(Must(ResolveSpec(spec)).DebugString(), spec.DebugString());
+}
+
+TEST(Spec, RefusalsNameTheCause) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"seed: 1\niteratons: 3", "line 2: unknown key 'iteratons'; the nearest are 'iterations'"},
+      {"seed: 1\nseed: 2", "line 2: 'seed' is given twice"},
+      {"seed: -1", "seed must be a whole number from 0"},
+      {"iterations: many", "iterations must be a whole number"},
+      {"iterations: 0", "iterations is 0, but must be from 1"},
+      {"strategies: [grow, best]", "strategies must be one of solo, grow, all, pool"},
+      {"strategies: [grow, grow]", "listed twice"},
+      {"ensemblers: [{complexity_regularized: {beta: .nan}}]",
+       "ensemblers[0].complexity_regularized.beta is nan"},
+      {"generator: {simple_dnn: {}, portfolio: {}}", "exclude each other"},
+      {"generator: {simple_dnn: {net: {hidden: [4]}}}", "chooses `hidden` itself"},
+      {"generator: pool", "needs at least one"},
+      {"generator: {pool: {builders: [{name: a}]}}", "needs either"},
+      {"generator: {pool: {builders: [{name: a, net: {}}, {name: a, net: {}}]}}", "two builders"},
+      {"time: soon", "not a length of time"},
+      {"time: -5s", "not a length of time"},
+      {"seed: [1", "not YAML or JSON"},
+      {"- seed", "expected options"},
+      {"seed: 1\n---\nseed: 2", "second document"},
+  };
+  for (const auto& [text, words] : cases) EXPECT_TRUE(Refused(Read(text), words)) << text;
+}
+
+}  // namespace
+
+}  // namespace accrete

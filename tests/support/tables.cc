@@ -1,0 +1,90 @@
+#include "tests/support/tables.h"
+
+#include <array>
+#include <cmath>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "base/random.h"
+#include "client/cpp/client.h"
+#include "proto/spec/parse.h"
+#include "proto/spec/resolve.h"
+#include "server/server.h"
+#include "subnetworks/heads/head.h"
+#include "table/read/csv.h"
+#include "table/schema/prepare.h"
+#include "tests/support/checks.h"
+#include "worker/worker.h"
+
+namespace accrete {
+
+std::string SampleCsv(v1::Head::Kind kind, int rows, uint64_t seed) {
+  constexpr std::array kColours = {"red", "green", "blue"};
+  Random random(seed);
+  std::string csv = "a,b,colour,shop,y\n";
+  for (int row = 0; row < rows; ++row) {
+    const double a = random.Normal();
+    const double b = random.Normal();
+    const bool gap = random.Uniform() < 0.1;
+    const size_t colour = random.Below(3);
+    const size_t shop = random.Below(30);
+    const double signal = a + (gap ? 1 : std::abs(b) - 1) + (colour == 0 ? 1 : 0) +
+                          (shop % 2 == 0 ? 0.5 : -0.5) + 0.2 * random.Normal();
+    std::string label = absl::StrCat(100 + 10 * signal);
+    if (kind == v1::Head::BINARY) label = signal > 0.5 ? "yes" : "no";
+    if (kind == v1::Head::MULTICLASS) label = signal < -0.5 ? "low" : signal < 1 ? "mid" : "top";
+    absl::StrAppend(&csv, a, ",", gap ? "" : absl::StrCat(b), ",", kColours[colour], ",s", shop,
+                    ",", label, "\n");
+  }
+  return csv;
+}
+
+v1::JobSpec Spec(const std::string& yaml) {
+  v1::JobSpec spec = Must(ParseSpec(yaml));
+  if (!spec.has_label()) spec.set_label("y");
+  return Must(ResolveSpec(spec));
+}
+
+v1::Builder Recipe(const std::string& yaml) {
+  return Spec("generator: {pool: {builders: {name: only, " + yaml + "}}}")
+      .generator()
+      .pool()
+      .builders(0);
+}
+
+Dataset DatasetOf(const std::string& csv, const std::string& spec) {
+  return Must(PrepareDataset(Must(ParseCsv(csv)), Spec(spec))).dataset;
+}
+
+std::vector<Row> LastQuarter(const Dataset& dataset) {
+  return RowRange(dataset.table.rows * 3 / 4, dataset.table.rows);
+}
+
+TrainedFold TrainOn(const Dataset& dataset, const v1::Builder& builder, double time_used) {
+  const std::vector<Row> held_out = LastQuarter(dataset);
+  const std::vector<Row> training = RowRange(0, held_out.front());
+  const auto trainer = Must(StartTraining(builder, {dataset, training, held_out, 7}));
+  while (!trainer->done()) Must(trainer->Advance(time_used));
+  return Must(trainer->Finish());
+}
+
+double RelativeLoss(const Dataset& dataset, const TrainedFold& trained) {
+  const auto head = MakeHead(dataset.head);
+  const Targets targets = dataset.targets.Select(LastQuarter(dataset));
+  const std::vector<float> zeros(trained.held_out_logits.values().size());
+  return MeanLoss(*head, trained.held_out_logits.values(), targets) /
+         MeanLoss(*head, zeros, targets);
+}
+
+ModelFile RunJob(const std::string& csv, const std::string& spec) {
+  const auto server = Must(Server::InProcess());
+  const std::jthread worker([&](const std::stop_token& stop) {
+    EXPECT_TRUE(RunWorker(server->WorkerChannel(), server->blobs(), 2, stop).ok());
+  });
+  Client client(server->ClientChannel());
+  const std::string job = Must(client.Submit(DatasetOf(csv, spec), Spec(spec)));
+  Must(client.Wait(job));
+  return Must(UnpackModel(Must(client.Download(job))));
+}
+
+}  // namespace accrete

@@ -1,0 +1,38 @@
+#ifndef ACCRETE_TESTS_SUPPORT_TABLES_H_
+#define ACCRETE_TESTS_SUPPORT_TABLES_H_
+
+// Made-up tables, and short ways to turn text into the things under test.
+
+#include <cstdint>
+#include <string>
+
+#include "accrete/v1/spec.pb.h"
+#include "ensemble/model/model_file.h"
+#include "subnetworks/training/trainer.h"
+#include "table/dataset.h"
+
+namespace accrete {
+
+// CSV with the columns a, b (numbers, b with gaps), colour (3 categories), shop (30 categories)
+// and y, which depends on all of them, and not linearly.
+std::string SampleCsv(v1::Head::Kind kind, int rows, uint64_t seed = 1);
+
+// From YAML, resolved, with the label y unless it names another.
+v1::JobSpec Spec(const std::string& yaml = "");
+// From the YAML of a builder's options, such as "net: {hidden: [8]}".
+v1::Builder Recipe(const std::string& yaml);
+
+Dataset DatasetOf(const std::string& csv, const std::string& spec = "");
+
+// Trains on the first three quarters of the rows and holds out the rest.
+TrainedFold TrainOn(const Dataset& dataset, const v1::Builder& builder, double time_used = 0);
+std::vector<Row> LastQuarter(const Dataset& dataset);
+// The held-out loss over that of predicting the prior.
+double RelativeLoss(const Dataset& dataset, const TrainedFold& trained);
+
+// Runs a whole job through a coordinator and a worker in this process.
+ModelFile RunJob(const std::string& csv, const std::string& spec);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_TESTS_SUPPORT_TABLES_H_
