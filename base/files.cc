@@ -37,6 +37,23 @@ bool WriteAll(const Descriptor& file, absl::string_view bytes) {
   return true;
 }
 
+absl::StatusOr<Blob> ReadAll(int descriptor, const std::string& name, size_t limit) {
+  constexpr size_t kStep = size_t{1} << 16;
+  struct stat info {};
+  if (fstat(descriptor, &info) != 0) return LastError("read", name);
+  std::string bytes;
+  for (size_t size = info.st_size; size <= limit; size = bytes.size()) {
+    if (bytes.empty()) bytes.reserve(size + kStep);
+    const size_t offset = bytes.size();
+    bytes.resize(offset + kStep);
+    const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, &bytes[offset], kStep));
+    if (count < 0) return LastError("read", name);
+    bytes.resize(offset + count);
+    if (count == 0) return Blob::Own(std::move(bytes));
+  }
+  return BadInput(name, " is larger than the limit of ", limit / 1'000'000, " MB");
+}
+
 fs::path Resolve(const std::string& path) {
   std::error_code error;
   const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
@@ -49,21 +66,14 @@ Descriptor::~Descriptor() {
   if (is_open()) close(number_);
 }
 
-absl::StatusOr<Blob> ReadFile(const std::string& path) {
+absl::StatusOr<Blob> ReadFile(const std::string& path, size_t limit) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat info {};
-  if (!file.is_open() || fstat(file.number(), &info) != 0) return LastError("read", path);
-  constexpr size_t kStep = size_t{1} << 20;
-  std::string bytes;
-  bytes.reserve(info.st_size + kStep);
-  while (true) {
-    const size_t size = bytes.size();
-    bytes.resize(size + kStep);
-    const ssize_t count = TEMP_FAILURE_RETRY(read(file.number(), &bytes[size], kStep));
-    if (count < 0) return LastError("read", path);
-    bytes.resize(size + count);
-    if (count == 0) return Blob::Own(std::move(bytes));
-  }
+  if (!file.is_open()) return LastError("read", path);
+  return ReadAll(file.number(), path, limit);
+}
+
+absl::StatusOr<Blob> ReadStandardInput(size_t limit) {
+  return ReadAll(STDIN_FILENO, "standard input", limit);
 }
 
 absl::Status WriteFile(const std::string& path, absl::string_view bytes, WriteOptions options) {

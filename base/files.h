@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <string>
 #include <utility>
 
@@ -25,7 +26,9 @@ class Descriptor {
   int number_;
 };
 
-absl::StatusOr<Blob> ReadFile(const std::string& path);
+// InvalidArgument: it has more than `limit` bytes.
+absl::StatusOr<Blob> ReadFile(const std::string& path, size_t limit = SIZE_MAX);
+absl::StatusOr<Blob> ReadStandardInput(size_t limit);
 
 struct WriteOptions {
   mode_t mode = 0666;   // Before the umask. A file that is replaced never becomes more open.

@@ -4,6 +4,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <atomic>
+#include <csignal>
 #include <memory>
 
 namespace accrete {
@@ -19,6 +20,9 @@ void Log(const std::string& event) {
   logger.info(event);
 }
 
-void LogToStderr() { enabled = true; }
+void LogToStderr() {
+  std::signal(SIGPIPE, SIG_IGN);  // A server outlives whoever reads its log.
+  enabled = true;
+}
 
 }  // namespace accrete

@@ -65,6 +65,10 @@ std::string NearestNames(absl::string_view misspelt, std::span<const std::string
                        [](std::string* out, const auto& entry) { *out += Quote(entry.second); });
 }
 
+size_t CountCharacters(absl::string_view utf8) {
+  return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
 std::string Count(size_t count, absl::string_view noun) {
   const absl::string_view plural = absl::EndsWith(noun, "s") ? "es" : "s";
   return absl::StrCat(count, " ", noun, count == 1 ? "" : plural);

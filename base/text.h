@@ -17,6 +17,8 @@ std::string Quote(absl::string_view text);
 // The few `names` nearest to a misspelt one, quoted, nearest first.
 std::string NearestNames(absl::string_view misspelt, std::span<const std::string> names);
 
+size_t CountCharacters(absl::string_view utf8);
+
 // "1 row", "2 rows".
 std::string Count(size_t count, absl::string_view noun);
 

@@ -26,7 +26,7 @@ Dataset MakeDataset(size_t rows, int inputs) {
     dataset.schema.add_columns();
     std::vector<double> cells(rows);
     for (double& cell : cells) cell = random.Normal();
-    dataset.table.columns.push_back(Blob::Own(cells));
+    dataset.table.fields.push_back(Blob::Own(cells));
   }
   for (size_t row = 0; row < rows; ++row) {
     dataset.targets.labels.push_back(dataset.table[0][row] * dataset.table[1][row]);

@@ -6,7 +6,7 @@ accrete_library(cli
           cli/model_commands.cc cli/predictions.cc cli/progress.cc cli/run.cc
           cli/search_request.cc cli/terminal.cc
   PUBLIC accrete_client accrete_model
-  PRIVATE accrete_metrics accrete_server accrete_spec accrete_worker CLI11::CLI11
+  PRIVATE accrete_metrics accrete_server accrete_spec accrete_worker CLI11::CLI11 TBB::tbb
           nlohmann_json::nlohmann_json)
 target_compile_definitions(accrete_cli PRIVATE ACCRETE_VERSION="${PROJECT_VERSION}")
 

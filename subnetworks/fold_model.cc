@@ -12,8 +12,8 @@ namespace {
 
 absl::StatusOr<Plan> LoadNet(const v1::FoldModel& model, size_t rows, int width) {
   const int batch_size = static_cast<int>(std::clamp<size_t>(rows, 1, 128));
-  ASSIGN_OR_RETURN(
-      Plan plan, Plan::Compile(model.net().graph(), {model.encoder().features_size(), batch_size}));
+  ASSIGN_OR_RETURN(Plan plan,
+                   Plan::Compile(model.net().graph(), {EncodedWidth(model.encoder()), batch_size}));
   if (plan.output_width() != width ||
       std::ssize(plan.parameters()) != model.net().parameters_size()) {
     return BadInput("the net's graph does not match its parameters or its head");
@@ -26,8 +26,7 @@ absl::StatusOr<Plan> LoadNet(const v1::FoldModel& model, size_t rows, int width)
 
 absl::Status CheckFoldModel(const v1::FoldModel& model, const v1::Schema& schema, int width) {
   RETURN_IF_ERROR(CheckEncoder(model.encoder(), schema));
-  if (model.has_forest())
-    return CheckForest(model.forest(), model.encoder().features_size(), width);
+  if (model.has_forest()) return CheckForest(model.forest(), EncodedWidth(model.encoder()), width);
   return LoadNet(model, 1, width).status();
 }
 

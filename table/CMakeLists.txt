@@ -1,6 +1,13 @@
 accrete_library(table
-  SOURCES dataset.cc encode/encoder.cc encode/net_inputs.cc encode/tree_inputs.cc read/csv.cc
-          read/text_table.cc schema/cells.cc schema/columns.cc schema/labels.cc schema/prepare.cc
-          split/folds.cc
+  SOURCES dataset.cc fields.cc
+          encode/cross_fit.cc encode/encoder.cc encode/net_inputs.cc encode/text_features.cc
+          encode/tree_inputs.cc
+          read/csv.cc read/csv_layout.cc read/decode.cc read/decompress.cc read/json_lines.cc
+          read/read.cc read/record_reader.cc read/text_table.cc
+          schema/categories.cc schema/columns.cc schema/convert.cc schema/dates.cc
+          schema/inference.cc schema/labels.cc schema/number_column.cc schema/numbers.cc schema/tokens.cc
+          prepare/leaks.cc prepare/prepare.cc prepare/splitting.cc
+          split/folds.cc split/units.cc
   PUBLIC accrete_base accrete_messages
-  PRIVATE ${CSV_LIBRARY} FastFloat::fast_float ICU::uc)
+  PRIVATE ${CSV_LIBRARY} ${MAGIC_LIBRARY} FastFloat::fast_float ICU::i18n ICU::uc re2::re2
+          TBB::tbb ZLIB::ZLIB nlohmann_json::nlohmann_json zstd::libzstd_shared)

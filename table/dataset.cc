@@ -2,16 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <vector>
 
 #include "base/archive.h"
 #include "base/status.h"
+#include "table/fields.h"
 
 namespace accrete {
 namespace {
 
 constexpr ArchiveFormat kFormat{.magic = "ACCRDATA", .noun = "data set", .version = 1};
-enum Section { kHeader, kLabels, kWeights, kFirstColumn };
+enum Section { kHeader, kLabels, kWeights, kUnits, kFolds, kFirstField };
 
 bool IsCode(double value, int count) {
   return value >= 0 && value < count && value == std::floor(value);
@@ -19,24 +21,43 @@ bool IsCode(double value, int count) {
 
 bool IsPositive(double value) { return value > 0 && std::isfinite(value); }
 
-absl::Status CheckValues(const Dataset& dataset) {
-  const bool labels_fit = std::ranges::all_of(dataset.targets.labels, [&](double label) {
+template <typename T>
+std::vector<T> Copy(const Blob& blob) {
+  return {blob.As<T>().begin(), blob.As<T>().end()};
+}
+
+bool FieldIsSound(const Field& field, const Blob& blob, size_t rows) {
+  if (field.kind == Field::kTokens) {
+    const std::span<const uint32_t> words = blob.As<uint32_t>();
+    return words.size() > rows && std::ranges::is_sorted(words.first(rows + 1)) &&
+           words[rows] <= words.size();
+  }
+  const auto is_known = [&](double cell) {
+    return std::isnan(cell) || IsCode(cell, field.categories);
+  };
+  return blob.As<double>().size() == rows &&
+         (field.kind == Field::kNumber || std::ranges::all_of(blob.As<double>(), is_known));
+}
+
+bool TargetsAreSound(const Dataset& dataset) {
+  const Targets& targets = dataset.targets;
+  const auto is_label = [&](double label) {
     return dataset.head.kind() == v1::Head::REGRESSION ? std::isfinite(label)
                                                        : IsCode(label, dataset.head.classes_size());
-  });
-  if (!labels_fit || !std::ranges::all_of(dataset.targets.weights, IsPositive)) {
-    return BadInput("the data set has a label or a weight that is out of range");
-  }
-  for (int i = 0; i < dataset.schema.columns_size(); ++i) {
-    const v1::Column& column = dataset.schema.columns(i);
-    const auto fits = [&](double cell) {
-      return std::isnan(cell) || IsCode(cell, column.categories_size());
-    };
-    if (column.type() != v1::Column::NUMBER && !std::ranges::all_of(dataset.table[i], fits)) {
-      return BadInput("column ", i, " of the data set has a code that its schema lacks");
-    }
-  }
-  return absl::OkStatus();
+  };
+  return targets.weights.size() == targets.size() && targets.units.size() == targets.size() &&
+         std::ranges::all_of(targets.labels, is_label) &&
+         std::ranges::all_of(targets.weights, IsPositive);
+}
+
+// Every fold must have rows to hold out and rows to train on.
+bool FoldsAreSound(const Dataset& dataset) {
+  const std::set<int32_t> used(dataset.folds.of_row.begin(), dataset.folds.of_row.end());
+  const int count = dataset.split.folds();
+  return dataset.folds.of_row.size() == dataset.table.rows && count > 0 && !used.empty() &&
+         *used.begin() >= Folds::kUnused && *used.rbegin() == count - 1 &&
+         std::distance(used.lower_bound(0), used.end()) == count &&
+         (count > 1 || used.contains(Folds::kNeverHeldOut)) && dataset.split.training_rows() > 0;
 }
 
 }  // namespace
@@ -45,35 +66,41 @@ Blob PackDataset(const Dataset& dataset) {
   v1::DatasetHeader header;
   *header.mutable_schema() = dataset.schema;
   *header.add_heads() = dataset.head;
+  *header.mutable_split() = dataset.split;
   std::vector<Blob> sections = {Blob::Own(header.SerializeAsString()),
                                 Blob::Own(dataset.targets.labels),
-                                Blob::Own(dataset.targets.weights)};
-  sections.insert(sections.end(), dataset.table.columns.begin(), dataset.table.columns.end());
+                                Blob::Own(dataset.targets.weights),
+                                Blob::Own(dataset.targets.units), Blob::Own(dataset.folds.of_row)};
+  sections.insert(sections.end(), dataset.table.fields.begin(), dataset.table.fields.end());
   return PackArchive(kFormat, sections);
 }
 
 absl::StatusOr<Dataset> UnpackDataset(const Blob& blob) {
   ASSIGN_OR_RETURN(const std::vector<Blob> sections, UnpackArchive(kFormat, blob));
   v1::DatasetHeader header;
-  if (!header.ParseFromString(std::string(sections[kHeader].bytes())) || header.heads_size() != 1 ||
-      header.schema().columns().empty() ||
-      std::ssize(sections) != kFirstColumn + header.schema().columns_size()) {
+  const bool parsed = header.ParseFromString(std::string(sections[kHeader].bytes()));
+  const std::vector<Field> fields = FieldsOf(header.schema());
+  if (!parsed || header.heads_size() != 1 || fields.empty() ||
+      sections.size() != kFirstField + fields.size()) {
     return BadInput("the data set's header does not describe its sections");
   }
   RETURN_IF_ERROR(CheckHead(header.heads(0)));
-  const auto labels = sections[kLabels].As<double>();
-  const auto weights = sections[kWeights].As<double>();
-  const bool ragged =
-      std::any_of(sections.begin() + kLabels, sections.end(),
-                  [&](const Blob& section) { return section.size() != labels.size_bytes(); });
-  if (ragged || labels.size() < 2) {
-    return BadInput("the data set's columns must be equally long, with two rows or more");
-  }
   Dataset dataset{.schema = header.schema(),
                   .head = header.heads(0),
-                  .table = {labels.size(), {sections.begin() + kFirstColumn, sections.end()}},
-                  .targets = {{labels.begin(), labels.end()}, {weights.begin(), weights.end()}}};
-  RETURN_IF_ERROR(CheckValues(dataset));
+                  .table = {sections[kLabels].As<double>().size(),
+                            {sections.begin() + kFirstField, sections.end()}},
+                  .targets = {Copy<double>(sections[kLabels]), Copy<double>(sections[kWeights]),
+                              Copy<uint32_t>(sections[kUnits])},
+                  .split = header.split(),
+                  .folds = {Copy<int32_t>(sections[kFolds])}};
+  if (!TargetsAreSound(dataset))
+    return BadInput("the data set lacks a label or a weight, or has one out of range");
+  if (!FoldsAreSound(dataset)) return BadInput("the data set's folds do not match its split");
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (!FieldIsSound(fields[i], dataset.table.fields[i], dataset.table.rows)) {
+      return BadInput("field ", i, " of the data set does not match its schema");
+    }
+  }
   return dataset;
 }
 

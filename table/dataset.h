@@ -4,22 +4,25 @@
 #include "absl/status/statusor.h"
 #include "accrete/v1/table.pb.h"
 #include "base/blob.h"
+#include "table/split/folds.h"
 #include "table/table.h"
 
 namespace accrete {
 
-// What a job trains on.
+// What a job trains and validates on.
 struct Dataset {
   v1::Schema schema;
   v1::Head head;
   Table table;
   Targets targets;
+  v1::Split split;
+  Folds folds;
 };
 
 Blob PackDataset(const Dataset& dataset);
 
 // The table shares the bytes of `blob`. Every value is checked, so that code downstream can index
-// by codes and labels. InvalidArgument: the blob is damaged or inconsistent.
+// by codes, labels and folds. InvalidArgument: the blob is damaged or inconsistent.
 absl::StatusOr<Dataset> UnpackDataset(const Blob& blob);
 
 // InvalidArgument: a stored head contradicts itself.

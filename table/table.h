@@ -16,13 +16,20 @@ using Rows = std::span<const Row>;
 
 inline constexpr double kGap = std::numeric_limits<double>::quiet_NaN();
 
-// Typed columns in the order of a schema. Every cell is a double: a number or a category's code.
-// NaN is a gap among numbers, and a category that the schema lacks.
+// The fields of a schema (see fields.h), for some rows.
 struct Table {
-  std::span<const double> operator[](size_t column) const { return columns[column].As<double>(); }
+  // A number or a category's code for each row. NaN is a gap, or a category that the schema lacks.
+  std::span<const double> operator[](size_t field) const { return fields[field].As<double>(); }
+
+  // A field of tokens holds the place at which each row's start, the place at which the last row's
+  // end, and then the tokens.
+  std::span<const uint32_t> Tokens(size_t field, Row row) const {
+    const std::span<const uint32_t> words = fields[field].As<uint32_t>();
+    return words.subspan(words[row], words[row + 1] - words[row]);
+  }
 
   size_t rows = 0;
-  std::vector<Blob> columns;
+  std::vector<Blob> fields;
 };
 
 inline std::vector<Row> RowRange(size_t begin, size_t end) {
@@ -38,13 +45,18 @@ struct Targets {
     for (const Row row : rows) {
       selected.labels.push_back(labels[row]);
       selected.weights.push_back(weights[row]);
+      selected.units.push_back(unit(row));
     }
     return selected;
   }
   size_t size() const { return labels.size(); }
+  uint32_t unit(size_t row) const { return units.empty() ? row : units[row]; }
 
   std::vector<double> labels;   // A number, or a class's place in the head.
-  std::vector<double> weights;  // Positive, with a mean of 1 over the whole table.
+  std::vector<double> weights;  // Positive, with a mean of 1.
+  // Rows of one unit, a group or a set of duplicates, give each other's labels away, so no split
+  // parts them. Empty if each row is a unit.
+  std::vector<uint32_t> units;
 };
 
 }  // namespace accrete

@@ -6,23 +6,31 @@ add_executable(accrete_tests
   base/files_test.cc
   end_to_end/cluster_test.cc
   end_to_end/fit_test.cc
+  end_to_end/inputs_test.cc
   end_to_end/program.cc
+  ensemble/honesty_test.cc
   ensemble/metrics_test.cc
   ensemble/mixing_test.cc
   ensemble/model_test.cc
   ensemble/search_test.cc
+  fuzz/mutation_test.cc
+  fuzz/targets.cc
   proto/spec_test.cc
   server/coordinator_test.cc
   server/services_test.cc
   subnetworks/gradients_test.cc
   subnetworks/net_training_test.cc
   subnetworks/trees_test.cc
+  support/files.cc
   support/tables.cc
+  table/cells_test.cc
   table/encode_test.cc
   table/read_test.cc
-  table/schema_test.cc)
+  table/schema_test.cc
+  table/split_test.cc)
 target_link_libraries(accrete_tests PRIVATE accrete_client accrete_metrics accrete_mixing
-  accrete_server accrete_spec accrete_worker nlohmann_json::nlohmann_json)
+  accrete_server accrete_spec accrete_worker ICU::uc TBB::tbb ZLIB::ZLIB
+  nlohmann_json::nlohmann_json zstd::libzstd_shared)
 target_compile_definitions(accrete_tests PRIVATE
   ACCRETE_PROGRAM="$<TARGET_FILE:accrete>" ACCRETE_SOURCES="${PROJECT_SOURCE_DIR}")
 add_dependencies(accrete_tests accrete)
@@ -30,6 +38,10 @@ add_dependencies(accrete_tests accrete)
 # It replaces the allocator, so it is a program of its own.
 add_executable(accrete_allocation_tests subnetworks/allocation_test.cc)
 target_link_libraries(accrete_allocation_tests PRIVATE accrete_training)
+
+# Needs Clang, and is built by scripts/fuzz.
+add_executable(accrete_fuzz fuzz/main.cc fuzz/targets.cc)
+target_link_libraries(accrete_fuzz PRIVATE accrete_model accrete_spec -fsanitize=fuzzer)
 
 add_custom_target(tests)
 

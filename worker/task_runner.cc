@@ -11,14 +11,12 @@
 #include "ensemble/mixing/mix.h"
 #include "subnetworks/training/trainer.h"
 #include "table/dataset.h"
-#include "table/split/folds.h"
 
 namespace accrete {
 
 struct TaskRunner::JobData {
-  std::string key;
+  std::string hash;
   Dataset dataset;
-  Folds folds;
   HeldOutRows held_out;
 };
 
@@ -42,17 +40,14 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Run(const v1::Lease& lease,
 
 absl::StatusOr<std::shared_ptr<const TaskRunner::JobData>> TaskRunner::Load(
     const v1::Lease& lease) {
-  const v1::Split& split = lease.task().split();
-  const std::string key = lease.task().dataset() + split.SerializeAsString();
+  const std::string& hash = lease.task().dataset();
   // Held throughout, so that several slots fetch a table once.
   const std::lock_guard lock(mutex_);
-  if (latest_ == nullptr || latest_->key != key) {
-    ASSIGN_OR_RETURN(const Blob blob, client_.GetBlob(lease.id(), lease.task().dataset()));
+  if (latest_ == nullptr || latest_->hash != hash) {
+    ASSIGN_OR_RETURN(const Blob blob, client_.GetBlob(lease.id(), hash));
     ASSIGN_OR_RETURN(Dataset dataset, UnpackDataset(blob));
-    Folds folds(dataset.targets, split);
-    HeldOutRows held_out(dataset, folds, split.seed());
-    latest_ = std::make_shared<JobData>(
-        JobData{key, std::move(dataset), std::move(folds), std::move(held_out)});
+    HeldOutRows held_out(dataset);
+    latest_ = std::make_shared<JobData>(JobData{hash, std::move(dataset), std::move(held_out)});
   }
   return latest_;
 }
@@ -62,8 +57,8 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease,
   const double deadline = SteadySeconds() + lease.seconds();
   const v1::TrainTask& task = lease.task().train();
   ASSIGN_OR_RETURN(const auto data, Load(lease));
-  const std::vector<Row> training = data->folds.Training(task.fold());
-  const std::vector<Row> held_out = data->folds.HeldOut(task.fold());
+  const std::vector<Row> training = data->dataset.folds.Training(task.fold());
+  const std::vector<Row> held_out = data->dataset.folds.HeldOut(task.fold());
   ASSIGN_OR_RETURN(const auto trainer,
                    StartTraining(task.builder(), {data->dataset, training, held_out, task.seed()}));
 

@@ -26,13 +26,16 @@ namespace {
 constexpr std::chrono::milliseconds kHeartbeatPeriod(100);
 constexpr std::chrono::milliseconds kRetryPeriod(500);
 
-class Worker {
+}  // namespace
+
+class Worker::Loop {
  public:
-  Worker(const Channel& channel, BlobStore& cache, int slots)
+  Loop(const Channel& channel, BlobStore& cache, int slots)
       : client_(channel, cache),
         // The limit counts the calling thread, which here only leases.
         thread_limit_(tbb::global_control::max_allowed_parallelism, slots + 1),
         arena_(slots, /*reserved_for_masters=*/0) {
+    arena_.initialize();
     info_.set_id(RandomHex(4));
     info_.set_slots(slots);
   }
@@ -128,13 +131,13 @@ class Worker {
   std::map<std::string, std::stop_source> running_;  // By lease.
 };
 
-}  // namespace
-
 int AvailableCores() { return tbb::info::default_concurrency(); }
 
-absl::Status RunWorker(const Channel& channel, BlobStore& cache, int slots,
-                       const std::stop_token& stop) {
-  return Worker(channel, cache, slots).Run(stop);
-}
+Worker::Worker(const Channel& channel, BlobStore& cache, int slots)
+    : loop_(std::make_unique<Loop>(channel, cache, slots)) {}
+
+Worker::~Worker() = default;
+
+absl::Status Worker::Run(const std::stop_token& stop) { return loop_->Run(stop); }
 
 }  // namespace accrete

@@ -1,6 +1,7 @@
 #ifndef ACCRETE_WORKER_WORKER_H_
 #define ACCRETE_WORKER_WORKER_H_
 
+#include <memory>
 #include <stop_token>
 
 #include "absl/status/status.h"
@@ -12,11 +13,22 @@ namespace accrete {
 // The cores that this process may use.
 int AvailableCores();
 
-// Leases and runs up to `slots` tasks at a time, on that many threads, and waits out a coordinator
-// that is away. On `stop` it hands its tasks back and returns. `cache` keeps the blobs it fetches.
-// Unauthenticated: the coordinator refuses the channel's token.
-absl::Status RunWorker(const Channel& channel, BlobStore& cache, int slots,
-                       const std::stop_token& stop);
+// Leases and runs up to `slots` tasks at a time, on that many threads.
+class Worker {
+ public:
+  // `cache` keeps the blobs that it fetches, and outlives it. This sets the size of oneTBB's pool,
+  // so no other thread may be starting oneTBB meanwhile.
+  Worker(const Channel& channel, BlobStore& cache, int slots);
+  ~Worker();
+
+  // Works until `stop`, and then hands its tasks back. It waits out a coordinator that is away.
+  // Unauthenticated: the coordinator refuses the channel's token.
+  absl::Status Run(const std::stop_token& stop);
+
+ private:
+  class Loop;
+  std::unique_ptr<Loop> loop_;
+};
 
 }  // namespace accrete
 

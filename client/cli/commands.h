@@ -14,11 +14,15 @@ namespace accrete::cli {
 
 // What `fit` and `submit` share. Flags that are given override the spec.
 struct SearchFlags {
-  std::string table;
+  std::vector<std::string> tables;
+  std::optional<std::string> validation;
   std::optional<std::string> spec;
   std::optional<std::string> label;
   std::optional<std::string> task;
   std::optional<std::string> weight;
+  std::optional<std::string> group;
+  std::optional<std::string> order_by;
+  std::optional<std::string> order_gap;
   std::vector<std::string> ignore;
   std::optional<std::string> time;
   std::optional<int> iterations;
@@ -29,7 +33,7 @@ struct SearchFlags {
 struct Flags {
   SearchFlags search;
   std::string model;
-  std::string rows;
+  std::vector<std::string> rows;
   std::string out;
   std::vector<std::string> keep;
   bool json = false;

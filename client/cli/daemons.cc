@@ -28,7 +28,8 @@ absl::Status Worker(const Flags& flags) {
   const Interrupt interrupt;
   ASSIGN_OR_RETURN(const Channel channel, Channel::Open(flags.connect));
   BlobStore cache(kCacheBytes);
-  return RunWorker(channel, cache, flags.threads.value_or(AvailableCores()), interrupt.token());
+  return accrete::Worker(channel, cache, flags.threads.value_or(AvailableCores()))
+      .Run(interrupt.token());
 }
 
 }  // namespace accrete::cli

@@ -19,10 +19,19 @@ namespace {
 
 using Grid = std::vector<std::vector<std::string>>;
 
-std::string Number(double value) {
+std::string Number(double value, int digits = 4) {
   // Prices and counts read better in full than with an exponent.
-  const bool large = std::abs(value) >= 1e4 && std::abs(value) < 1e12;
-  return large ? absl::StrFormat("%.0f", value) : absl::StrFormat("%#.4g", value);
+  const bool large = std::abs(value) >= std::pow(10, digits - 1) && std::abs(value) < 1e12;
+  return large ? absl::StrFormat("%.0f", value) : absl::StrFormat("%#.*g", digits, value);
+}
+
+std::string DescribeType(const v1::Column& column) {
+  std::string type = absl::AsciiStrToLower(v1::Column::Type_Name(column.type()));
+  if (column.type() == v1::Column::NUMBER && !column.categories().empty()) type += " and code";
+  if (!column.number_format().unit().empty()) type += " in " + column.number_format().unit();
+  if (column.date_order() == v1::Column::DAY_FIRST) type += ", day first";
+  if (column.date_order() == v1::Column::MONTH_FIRST) type += ", month first";
+  return type;
 }
 
 std::string Size(uint64_t bytes) {
@@ -62,10 +71,36 @@ std::string DescribeHeadline(const v1::Evaluation& evaluation) {
   return evaluation.scores().empty() ? "-" : DescribeScore(evaluation.scores(0));
 }
 
+std::string DescribeValue(const v1::Score& score) {
+  return Number(score.value()) +
+         (score.has_standard_error() ? " ± " + Number(score.standard_error(), 2) : "");
+}
+
+std::string DescribePrior(const v1::Score& score) {
+  return score.has_prior() ? "prior " + Number(score.prior()) : "";
+}
+
 std::string DescribeScores(const v1::Evaluation& evaluation) {
-  return absl::StrJoin(evaluation.scores(), ", ", [](std::string* out, const v1::Score& score) {
-    *out += DescribeScore(score);
-  });
+  Grid grid;
+  for (const v1::Score& score : evaluation.scores())
+    grid.push_back({score.metric(), DescribeValue(score), DescribePrior(score)});
+  return Tabulate(grid);
+}
+
+std::string DescribeSplit(const v1::Split& split) {
+  const std::string rows = Count(split.held_out_rows(), "row");
+  switch (split.kind()) {
+    case v1::Split::GROUPS:
+      return absl::StrCat(Count(split.folds(), "fold"), " of whole ", Quote(split.column()),
+                          " groups");
+    case v1::Split::FORWARD:
+      return absl::StrCat("the latest ", rows, " by ", Quote(split.column()),
+                          ", after training on ", split.training_rows(), " earlier ones");
+    case v1::Split::VALIDATION_FILE:
+      return absl::StrCat("the ", rows, " of the validation file");
+    default:
+      return Count(split.folds(), "stratified fold");
+  }
 }
 
 std::string DescribeHead(const v1::Head& head) {
@@ -82,11 +117,19 @@ std::string DescribeHead(const v1::Head& head) {
 }
 
 std::string DescribeColumnTypes(const v1::Schema& schema) {
-  std::map<v1::Column::Type, std::vector<std::string>> names;
-  for (const v1::Column& column : schema.columns()) names[column.type()].push_back(column.name());
+  constexpr size_t kLineWidth = 76;
+  std::map<std::string, std::vector<std::string>> lines;
+  for (const v1::Column& column : schema.columns()) {
+    std::vector<std::string>& own = lines[DescribeType(column)];
+    if (own.empty() || own.back().size() + column.name().size() > kLineWidth) own.emplace_back();
+    absl::StrAppend(&own.back(), own.back().empty() ? "" : " ", Quote(column.name()));
+  }
+  constexpr size_t kMostLines = 12;
   Grid grid;
-  for (const auto& [type, columns] : names) {
-    grid.push_back({absl::AsciiStrToLower(v1::Column::Type_Name(type)), FirstFew(columns, 12)});
+  for (const auto& [type, own] : lines) {
+    for (size_t i = 0; i < std::min(own.size(), kMostLines); ++i)
+      grid.push_back({i == 0 ? type : "", own[i]});
+    if (own.size() > kMostLines) grid.push_back({"", "and more, which `accrete inspect` lists"});
   }
   return Tabulate(grid);
 }
@@ -94,8 +137,7 @@ std::string DescribeColumnTypes(const v1::Schema& schema) {
 std::string DescribeSchema(const v1::Schema& schema) {
   Grid grid;
   for (const v1::Column& column : schema.columns()) {
-    grid.push_back({column.name(), absl::AsciiStrToLower(v1::Column::Type_Name(column.type())),
-                    FirstFew(column.categories(), 4)});
+    grid.push_back({column.name(), DescribeType(column), FirstFew(column.categories(), 4)});
   }
   return Tabulate(grid);
 }
@@ -115,11 +157,13 @@ std::string DescribeEnsemble(const v1::Manifest& manifest) {
     grid.push_back({absl::StrFormat("%.3f", member.weight()), member.name(),
                     DescribeHeadline(report.evaluation()), DescribeRecipe(report.builder())});
   }
-  return absl::StrCat(
-      "Ensemble of ", Count(members.size(), "member"), " (", Size(winner.cost().bytes()), ")",
-      members.empty() ? ", so it predicts the label's prior.\n" : ":\n" + Tabulate(grid),
-      "Held-out score over ", Count(manifest.split().folds(), "fold"), ": ",
-      DescribeScores(winner.evaluation()), "\n");
+  return absl::StrCat("Ensemble of ", Count(members.size(), "member"), " (",
+                      Size(winner.cost().bytes()), ")",
+                      members.empty() || members.front().weight() == 0
+                          ? ". None earned any weight, so it predicts the label's prior.\n"
+                          : ":\n" + Tabulate(grid),
+                      "Held-out score on ", DescribeSplit(manifest.split()),
+                      " (± one standard error):\n", DescribeScores(winner.evaluation()));
 }
 
 std::string DescribeIteration(const v1::IterationReport& iteration) {
@@ -162,10 +206,11 @@ std::string SummarizeIteration(const v1::IterationReport& iteration) {
 std::string DescribeJobs(std::span<const v1::JobStatus> jobs) {
   Grid grid = {{"job", "state", "label", "time", "iterations", "held out"}};
   for (const v1::JobStatus& job : jobs) {
-    grid.push_back({job.id(), absl::AsciiStrToLower(v1::JobStatus::State_Name(job.state())),
-                    job.label(), absl::StrFormat("%.0fs", job.seconds()),
-                    absl::StrCat(job.iterations()), DescribeHeadline(job.evaluation()),
-                    job.state() == v1::JobStatus::QUEUED ? "waiting for a worker" : job.reason()});
+    grid.push_back(
+        {job.id(), absl::AsciiStrToLower(v1::JobStatus::State_Name(job.state())), job.label(),
+         absl::StrFormat("%.0fs", job.seconds()), absl::StrCat(job.iterations()),
+         DescribeHeadline(job.evaluation()),
+         job.reason().empty() && job.running_tasks() == 0 ? "waiting for a worker" : job.reason()});
   }
   return Tabulate(grid);
 }

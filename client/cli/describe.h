@@ -13,12 +13,17 @@ namespace accrete::cli {
 
 // "log_loss 0.412", or "-".
 std::string DescribeHeadline(const v1::Evaluation& evaluation);
-// All the metrics, on one line.
+// "0.412 ± 0.008", with the standard error if there is one, and "prior 0.693".
+std::string DescribeValue(const v1::Score& score);
+std::string DescribePrior(const v1::Score& score);
+// A line for each metric.
 std::string DescribeScores(const v1::Evaluation& evaluation);
+// "8 stratified folds".
+std::string DescribeSplit(const v1::Split& split);
 
 // "binary label 'churn' (no, yes)".
 std::string DescribeHead(const v1::Head& head);
-// A line that names the number columns, and one for the categories.
+// For each type, its columns.
 std::string DescribeColumnTypes(const v1::Schema& schema);
 // A line for each column.
 std::string DescribeSchema(const v1::Schema& schema);

@@ -1,3 +1,6 @@
+#include <tbb/task_arena.h>
+
+#include <csignal>
 #include <memory>
 #include <string>
 #include <thread>
@@ -43,24 +46,27 @@ absl::StatusOr<std::string> SubmitTable(Client& client, const SearchFlags& flags
 
 absl::Status Fit(const Flags& flags) {
   const double start = SteadySeconds();
-  RETURN_IF_ERROR(flags.out.empty() ? CheckWritable("./.accrete")
-                                    : CheckOutput(flags.out, {flags.search.table,
-                                                              flags.search.spec.value_or("")}));
+  // The model matters more than its progress lines, whose reader may go away.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::vector<std::string> inputs = flags.search.tables;
+  inputs.insert(inputs.end(),
+                {flags.search.spec.value_or(""), flags.search.validation.value_or("")});
+  RETURN_IF_ERROR(flags.out.empty() ? CheckWritable("./.accrete") : CheckOutput(flags.out, inputs));
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::InProcess());
-  std::jthread worker([&](const std::stop_token& stop) {
-    // It fails only on a wrong token.
-    RunWorker(server->WorkerChannel(), server->blobs(), flags.threads.value_or(AvailableCores()),
-              stop)
-        .IgnoreError();
-  });
+  const int threads = flags.threads.value_or(AvailableCores());
+  accrete::Worker worker(server->WorkerChannel(), server->blobs(), threads);
+  // It fails only on a wrong token.
+  std::jthread working([&](const std::stop_token& stop) { worker.Run(stop).IgnoreError(); });
   Client client(server->ClientChannel());
-  ASSIGN_OR_RETURN(const std::string job, SubmitTable(client, flags.search, start));
+  ASSIGN_OR_RETURN(const std::string job, tbb::task_arena(threads).execute([&] {
+    return SubmitTable(client, flags.search, start);
+  }));
 
   const Interrupt interrupt;
   // If the cancel fails, so does the wait, which reports it.
   const std::stop_callback cancel(interrupt.token(), [&] { client.Cancel(job).IgnoreError(); });
   ASSIGN_OR_RETURN(const v1::JobStatus status, Follow(client, job));
-  worker.request_stop();
+  working.request_stop();
   if (!status.has_model()) {
     const bool cancelled = status.state() == v1::JobStatus::CANCELLED;
     return absl::AbortedError(

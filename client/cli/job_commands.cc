@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -17,12 +18,14 @@ namespace accrete::cli {
 namespace {
 
 absl::StatusOr<Client> Connect(const Flags& flags) {
-  if (flags.connect.empty()) {
+  const char* variable = std::getenv("ACCRETE_CONNECT");
+  const std::string file = flags.connect.empty() && variable != nullptr ? variable : flags.connect;
+  if (file.empty()) {
     return BadInput(
         "name the coordinator with --connect STATE/client.json, or set ACCRETE_CONNECT to that "
         "file");
   }
-  return Client::Connect(flags.connect);
+  return Client::Connect(file);
 }
 
 template <typename Message>
@@ -72,9 +75,11 @@ absl::Status Wait(const Flags& flags) {
   ASSIGN_OR_RETURN(const v1::JobStatus status, Follow(client, flags.job));
   if (!status.has_model())
     return absl::AbortedError("the job ended without a model: " + status.reason());
-  Note(absl::StrCat("The job ended because ", status.reason(), ".\nHeld-out score: ",
-                    DescribeScores(status.evaluation()), "\nNext, try:\n  accrete download ",
-                    status.id(), " --connect ", ShellWord(flags.connect), " --out model.accrete"));
+  Note(absl::StrCat(
+      "The job ended because ", status.reason(), ".\nHeld-out score (± one standard error):\n",
+      DescribeScores(status.evaluation()), "Next, try:\n  accrete download ", status.id(),
+      flags.connect.empty() ? "" : " --connect " + ShellWord(flags.connect),
+      " --out model.accrete"));
   return absl::OkStatus();
 }
 

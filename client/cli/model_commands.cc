@@ -12,18 +12,42 @@
 #include "client/cli/terminal.h"
 #include "ensemble/metrics/metrics.h"
 #include "ensemble/model/model.h"
-#include "table/read/csv.h"
+#include "table/read/read.h"
 #include "table/schema/columns.h"
 #include "table/schema/labels.h"
 
 namespace accrete::cli {
 
+namespace {
+
+void NoteAll(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) Note(note);
+}
+
+absl::StatusOr<TextTable> ReadRows(const Flags& flags, const Model& model) {
+  const std::vector<std::string> names = ColumnNames(model.schema());
+  ASSIGN_OR_RETURN(TextTable text, ReadTable(flags.rows, names));
+  RETURN_IF_ERROR(text.AddUnusedKeys(names));
+  NoteAll(text.notes);
+  return text;
+}
+
+absl::StatusOr<Table> Convert(const Model& model, const TextTable& text, Rows rows) {
+  std::vector<std::string> notes;
+  ASSIGN_OR_RETURN(Table table, ApplySchema(model.schema(), text, rows, &notes));
+  NoteAll(notes);
+  return table;
+}
+
+}  // namespace
+
 absl::Status Predict(const Flags& flags) {
-  if (!flags.out.empty()) RETURN_IF_ERROR(CheckOutput(flags.out, {flags.model, flags.rows}));
+  std::vector<std::string> inputs = flags.rows;
+  inputs.push_back(flags.model);
+  if (!flags.out.empty()) RETURN_IF_ERROR(CheckOutput(flags.out, inputs));
   ASSIGN_OR_RETURN(const Model model, Model::Read(flags.model));
-  ASSIGN_OR_RETURN(const TextTable text, ReadCsv(flags.rows));
-  ASSIGN_OR_RETURN(const Table table,
-                   At(flags.rows, ApplySchema(model.schema(), text, RowRange(0, text.rows()))));
+  ASSIGN_OR_RETURN(const TextTable text, ReadRows(flags, model));
+  ASSIGN_OR_RETURN(const Table table, Convert(model, text, RowRange(0, text.rows())));
   ASSIGN_OR_RETURN(const Matrix<double> predictions, model.Predict(table));
   const auto format = absl::EndsWithIgnoreCase(flags.out, ".jsonl") ? PredictionFormat::kJsonLines
                                                                     : PredictionFormat::kCsv;
@@ -34,19 +58,20 @@ absl::Status Predict(const Flags& flags) {
 
 absl::Status Evaluate(const Flags& flags) {
   ASSIGN_OR_RETURN(const Model model, Model::Read(flags.model));
-  ASSIGN_OR_RETURN(const TextTable text, ReadCsv(flags.rows));
-  ASSIGN_OR_RETURN(const LabelledRows labelled, At(flags.rows, ReadLabels(text, model.head())));
-  ASSIGN_OR_RETURN(const Table table,
-                   At(flags.rows, ApplySchema(model.schema(), text, labelled.rows)));
+  ASSIGN_OR_RETURN(const TextTable text, ReadRows(flags, model));
+  ASSIGN_OR_RETURN(const LabelledRows labelled, ReadLabels(text, model.head()));
+  ASSIGN_OR_RETURN(const Table table, Convert(model, text, labelled.rows));
   ASSIGN_OR_RETURN(const Matrix<double> logits, model.Logits(table));
   const v1::Evaluation evaluation = accrete::Evaluate(model.head(), logits, labelled.targets);
-  for (const std::string& note : labelled.notes) Note(note);
+  NoteAll(labelled.notes);
 
   nlohmann::ordered_json json = {{"rows", table.rows}};
   std::vector<std::vector<std::string>> grid = {{"rows", absl::StrCat(table.rows)}};
   for (const v1::Score& score : evaluation.scores()) {
     json[score.metric()] = score.value();
-    grid.push_back({score.metric(), absl::StrCat(score.value())});
+    if (score.has_standard_error()) json["standard_error"] = score.standard_error();
+    if (score.has_prior()) json["prior"][score.metric()] = score.prior();
+    grid.push_back({score.metric(), DescribeValue(score), DescribePrior(score)});
   }
   return Print(flags.json ? json.dump() + "\n" : Tabulate(grid));
 }
@@ -56,7 +81,7 @@ absl::Status Inspect(const Flags& flags) {
   const v1::Manifest& manifest = model.manifest;
   if (flags.json) return Print(ToJson(manifest) + "\n");
   std::string text =
-      absl::StrCat("Trained on ", Count(manifest.training_rows(), "row"), " with the ",
+      absl::StrCat("Trained on ", Count(manifest.split().training_rows(), "row"), " with the ",
                    DescribeHead(manifest.heads(0)), ".\n\nColumns:\n",
                    DescribeSchema(manifest.schema()), "\n", DescribeEnsemble(manifest));
   for (const v1::IterationReport& report : manifest.iterations())

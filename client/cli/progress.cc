@@ -40,11 +40,12 @@ absl::StatusOr<v1::JobStatus> Follow(Client& client, const std::string& job) {
   const auto draw = [&](const std::string& bar) {
     if (draws_bar) std::fputs(("\r\x1b[K" + bar).c_str(), stderr);
   };
-  int statuses = 0;
+  int idle_statuses = 0;
   absl::StatusOr<v1::JobStatus> last = client.Wait(job, [&](const v1::JobUpdate& update) {
     draw("");
     if (update.has_report()) return Note(SummarizeIteration(update.report()));
-    if (++statuses == kStatusesBeforeHint && update.status().state() == v1::JobStatus::QUEUED) {
+    idle_statuses = update.status().running_tasks() == 0 ? idle_statuses + 1 : 0;
+    if (idle_statuses == kStatusesBeforeHint) {
       Note("Waiting for a worker. Start one with: accrete worker --connect STATE/worker.json");
     }
     draw(Bar(update.status()));

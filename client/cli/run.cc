@@ -22,8 +22,12 @@ constexpr int kMostThreads = 255;  // What oneTBB can start on any machine.
 
 using Command = absl::Status (*)(const Flags&);
 
+// An unset shell variable should not pass for a flag that was left out.
+std::string NotEmpty(const std::string& value) { return value.empty() ? "the name is empty" : ""; }
+
 void AddSearchFlags(CLI::App& command, SearchFlags& flags) {
-  command.add_option("TRAIN", flags.table, "A CSV file with a header")->required();
+  command.add_option("TRAIN", flags.tables, "Files of CSV or JSON Lines, or - for standard input")
+      ->required();
   command.add_option("--label", flags.label, "The column to predict")->type_name("COL");
   command.add_option("--time", flags.time,
                      "A time limit, like 90s or 10m; 60s if there is no other limit");
@@ -31,11 +35,22 @@ void AddSearchFlags(CLI::App& command, SearchFlags& flags) {
   command.add_option("--task", flags.task, "By default inferred from the label")
       ->check(CLI::IsMember({"binary", "multiclass", "regression"}));
   command.add_option("--weight", flags.weight, "A column of example weights")->type_name("COL");
+  command
+      .add_option("--group", flags.group, "Keep rows that share this column's value in one fold")
+      ->type_name("COL");
+  command.add_option("--order-by", flags.order_by, "Validate on the latest rows by this column")
+      ->type_name("COL");
+  command.add_option("--order-gap", flags.order_gap,
+                     "Train on nothing this close before them, like 7d");
+  command
+      .add_option("--validation", flags.validation, "Validate on this file, and never train on it")
+      ->type_name("FILE");
   command.add_option("--ignore", flags.ignore, "A column to leave out; may be repeated")
       ->type_name("COL")
       ->allow_extra_args(false);
   command.add_option("--seed", flags.seed, "Seeds the folds and all training; 0 by default")
-      ->type_name("N");
+      ->type_name("N")
+      ->check(CLI::NonNegativeNumber.description(""));
   command.add_option("--spec", flags.spec, "A job spec in YAML or JSON; flags override it")
       ->type_name("FILE");
 }
@@ -58,7 +73,7 @@ class CommandLine {
     } catch (const CLI::Success& help) {
       return app_.exit(help);
     } catch (const CLI::ParseError& error) {
-      Note(argc < 2 ? app_.help() : Complain(error, argv[1]));
+      Note(argc < 2 || std::string(argv[1]) == "help" ? app_.help() : Complain(error, argv[1]));
       return kWrongInput;
     }
   }
@@ -88,9 +103,10 @@ class CommandLine {
   CLI::App& AddClientCommand(const std::string& name, const std::string& description,
                              Command command) {
     CLI::App& added = Add(name, description, command);
-    added.add_option("--connect", flags_.connect, "The coordinator's client.json")
-        ->type_name("FILE")
-        ->envname("ACCRETE_CONNECT");
+    added
+        .add_option("--connect", flags_.connect,
+                    "The coordinator's client.json; by default $ACCRETE_CONNECT")
+        ->type_name("FILE");
     return added;
   }
 
@@ -106,22 +122,24 @@ class CommandLine {
     AddSearchFlags(fit, flags_.search);
     fit.add_option("--out", flags_.out,
                    "By default the first free name of model.accrete, model-2.accrete, ...")
-        ->type_name("MODEL");
+        ->type_name("MODEL")
+        ->check(NotEmpty);
     fit.add_option("--threads", flags_.threads, "By default one for each core")
         ->check(CLI::Range(1, kMostThreads));
 
     CLI::App& predict = AddModelCommand("predict", "Predict each row of a table", Predict);
-    predict.add_option("ROWS", flags_.rows, "A CSV file with the model's columns")->required();
+    predict.add_option("ROWS", flags_.rows, "Tables with the model's columns")->required();
     predict
         .add_option("--out", flags_.out,
                     "CSV, or JSON Lines if it ends in .jsonl; by default standard output")
-        ->type_name("FILE");
+        ->type_name("FILE")
+        ->check(NotEmpty);
     predict.add_option("--keep", flags_.keep, "A column to copy to the output; may be repeated")
         ->type_name("COL")
         ->allow_extra_args(false);
 
     CLI::App& evaluate = AddModelCommand("evaluate", "Score a model on labelled rows", Evaluate);
-    evaluate.add_option("ROWS", flags_.rows, "A CSV file with the model's columns and its label")
+    evaluate.add_option("ROWS", flags_.rows, "Tables with the model's columns and its label")
         ->required();
     evaluate.add_flag("--json", flags_.json, "Print JSON");
 
@@ -162,6 +180,7 @@ class CommandLine {
     AddJobCommand("download", "Save a job's best model so far", Download)
         .add_option("--out", flags_.out, "Where to save it")
         ->type_name("MODEL")
+        ->check(NotEmpty)
         ->required();
   }
 

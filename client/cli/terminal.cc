@@ -14,13 +14,6 @@
 #include "base/text.h"
 
 namespace accrete::cli {
-namespace {
-
-size_t Characters(const std::string& text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
-
-}  // namespace
 
 absl::Status Print(absl::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) {
@@ -32,7 +25,7 @@ absl::Status Print(absl::string_view text) {
 
 void Note(absl::string_view line) { std::fputs(absl::StrCat(line, "\n").c_str(), stderr); }
 
-absl::Status CheckOutput(const std::string& out, std::initializer_list<std::string> inputs) {
+absl::Status CheckOutput(const std::string& out, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
     if (std::error_code missing; std::filesystem::equivalent(out, input, missing)) {
       return BadInput("--out would replace ", input,
@@ -47,7 +40,7 @@ std::string Tabulate(const std::vector<std::vector<std::string>>& rows) {
   for (const std::vector<std::string>& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (size_t i = 0; i + 1 < row.size(); ++i)
-      widths[i] = std::max(widths[i], Characters(Printable(row[i])));
+      widths[i] = std::max(widths[i], CountCharacters(Printable(row[i])));
   }
   std::string text;
   for (const std::vector<std::string>& row : rows) {
@@ -55,7 +48,7 @@ std::string Tabulate(const std::vector<std::vector<std::string>>& rows) {
     for (size_t i = 0; i < row.size(); ++i) {
       const std::string cell = Printable(row[i]);
       absl::StrAppend(&line, "  ", cell,
-                      std::string(widths[i] - std::min(widths[i], Characters(cell)), ' '));
+                      std::string(widths[i] - std::min(widths[i], CountCharacters(cell)), ' '));
     }
     absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
   }

@@ -3,7 +3,6 @@
 
 // Results go to standard output; progress and notes go to standard error.
 
-#include <initializer_list>
 #include <string>
 #include <vector>
 
@@ -17,7 +16,7 @@ absl::Status Print(absl::string_view text);
 void Note(absl::string_view line);
 
 // Refuses an --out that cannot be written, or that would replace one of the command's inputs.
-absl::Status CheckOutput(const std::string& out, std::initializer_list<std::string> inputs);
+absl::Status CheckOutput(const std::string& out, const std::vector<std::string>& inputs);
 
 // Lines that align the rows' cells in columns, each indented by two spaces.
 std::string Tabulate(const std::vector<std::vector<std::string>>& rows);

@@ -17,7 +17,7 @@ namespace accrete {
 // Unavailable or Unauthenticated. Thread-safe.
 //
 //   ASSIGN_OR_RETURN(Client client, Client::Connect("state/client.json"));
-//   ASSIGN_OR_RETURN(TextTable text, ReadCsv("train.csv"));
+//   ASSIGN_OR_RETURN(TextTable text, ReadTable({"train.csv"}, {spec.label()}));
 //   ASSIGN_OR_RETURN(PreparedDataset prepared, PrepareDataset(text, spec));
 //   ASSIGN_OR_RETURN(std::string job, client.Submit(prepared.dataset, spec));
 //   RETURN_IF_ERROR(client.Wait(job).status());

@@ -29,7 +29,7 @@ struct Family {
 };
 
 double EstimateAllFolds(const v1::Builder& builder, const TableShape& shape) {
-  return shape.folds * EstimateSeconds(builder, shape);
+  return shape.folds() * EstimateSeconds(builder, shape);
 }
 
 Family Survey(const SearchHistory& history, std::vector<v1::Builder> recipes) {
@@ -73,9 +73,9 @@ const v1::SubnetworkReport& DrawParent(const Family& family, Random& random) {
 v1::Builder DrawVariation(const Family& family, const TableShape& shape, double seconds,
                           Random& random) {
   constexpr int kDraws = 8;
-  v1::Builder cheapest = Vary(DrawParent(family, random), shape.rows, random);
+  v1::Builder cheapest = Vary(DrawParent(family, random), shape.rows(), random);
   for (int draw = 1; draw < kDraws && EstimateAllFolds(cheapest, shape) > seconds; ++draw) {
-    v1::Builder other = Vary(DrawParent(family, random), shape.rows, random);
+    v1::Builder other = Vary(DrawParent(family, random), shape.rows(), random);
     if (EstimateAllFolds(other, shape) < EstimateAllFolds(cheapest, shape))
       cheapest = std::move(other);
   }
@@ -89,17 +89,21 @@ Proposal ProposeFromReports(const SearchHistory& history) {
       Survey(history, {recipes::ShallowTrees(shape), recipes::DeepTrees(shape)})};
   // Enough builders to give every slot two tasks, and how long they may take together.
   int count = 2;
+  int slots = 1;
   double seconds = 4 * EstimateAllFolds(recipes::WideNet(shape), shape);
   if (const std::optional<TimeBudget>& budget = history.budget) {
-    count = std::clamp(2 * budget->slots / shape.folds, count, 64);
-    seconds = budget->slots * std::min(budget->seconds_left, kTimeShare * budget->seconds_total);
+    slots = budget->slots;
+    count = std::clamp(2 * slots / shape.folds(), count, 64);
+    seconds = slots * std::min(budget->seconds_left, kTimeShare * budget->seconds_total);
   }
 
   Random random(DeriveSeed(DeriveSeed(history.seed, "portfolio"), history.iteration()));
   Proposal proposal{.time_share = kTimeShare};
-  // A builder that takes most of the time goes alone, as company would cut both short.
-  for (const double enough = seconds / 3;
-       std::ssize(proposal.builders) < count && seconds >= enough;) {
+  // A builder that takes most of the time goes alone if it fills the slots, as company would cut
+  // both short.
+  const double enough = seconds / 3;
+  while (std::ssize(proposal.builders) < count &&
+         (seconds >= enough || std::ssize(proposal.builders) * shape.folds() < slots)) {
     Family& family = *std::ranges::max_element(families, {}, [](const Family& one) {
       return one.untried.empty() && one.best == nullptr ? 0 : one.Appetite();
     });

@@ -21,7 +21,7 @@ v1::Builder Perceptron(const std::string& name, const std::vector<int>& hidden, 
   net.set_input_scale(true);
   net.mutable_optimizer()->set_weight_decay(0.02);
   net.set_batch_size(
-      static_cast<int>(std::clamp<size_t>(std::bit_floor(shape.rows / 32), 32, 256)));
+      static_cast<int>(std::clamp<size_t>(std::bit_floor(shape.rows() / 32), 32, 256)));
   net.set_epochs(
       static_cast<int>(std::clamp(examples / shape.training_rows(), 4.0, examples / 4000)));
   return builder;

@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include "subnetworks/heads/head.h"
+#include "absl/container/flat_hash_map.h"
 
 namespace accrete {
 namespace {
@@ -38,7 +38,7 @@ struct Ranking {
 Ranking RankClass(const Matrix<double>& chances, const Targets& targets, int positive) {
   std::vector<std::pair<double, Row>> ranked(targets.size());
   for (Row row = 0; row < ranked.size(); ++row) ranked[row] = {chances[row][positive], row};
-  std::ranges::sort(ranked, std::greater());
+  std::ranges::sort(ranked, std::greater(), &std::pair<double, Row>::first);
 
   double hits = 0;  // The weights of positives and of negatives so far.
   double misses = 0;
@@ -107,28 +107,60 @@ Scores ScoreNumbers(const v1::Head& head, const Matrix<double>& logits, const Ta
           {"r2", 1 - loss / variance.value()}};
 }
 
+Scores ScoreAll(const v1::Head& head, const Head& link, const Matrix<double>& logits,
+                const Targets& targets, double loss) {
+  return head.kind() == v1::Head::REGRESSION
+             ? ScoreNumbers(head, logits, targets, loss)
+             : ScoreClasses(head, PredictAll(link, logits), targets, loss);
+}
+
 }  // namespace
+
+Loss MeasureLoss(const Head& head, const Matrix<double>& logits, const Targets& targets) {
+  struct Unit {
+    double loss = 0;
+    double weight = 0;
+  };
+  std::vector<Unit> units;
+  absl::flat_hash_map<uint32_t, size_t> places(targets.size());
+  Unit total;
+  for (size_t row = 0; row < targets.size(); ++row) {
+    const size_t place = places.emplace(targets.unit(row), units.size()).first->second;
+    if (place == units.size()) units.emplace_back();
+    const double loss = targets.weights[row] * head.Loss(logits[row], targets.labels[row]);
+    for (Unit* sum : {&units[place], &total})
+      *sum = {sum->loss + loss, sum->weight + targets.weights[row]};
+  }
+  const double mean = total.loss / total.weight;
+  double squares = 0;
+  for (const Unit& unit : units) squares += std::pow(unit.loss - mean * unit.weight, 2);
+  const auto count = static_cast<double>(units.size());
+  return {mean, count > 1 ? std::sqrt(squares * count / (count - 1)) / total.weight : kGap};
+}
 
 v1::Evaluation Evaluate(const v1::Head& head, const Matrix<double>& logits,
                         const Targets& targets) {
   const std::unique_ptr<Head> link = MakeHead(head);
-  Mean loss;
-  for (size_t row = 0; row < targets.size(); ++row) {
-    loss.Add(link->Loss(logits[row], targets.labels[row]), targets.weights[row]);
-  }
+  const Loss loss = MeasureLoss(*link, logits, targets);
   v1::Evaluation evaluation;
-  evaluation.set_loss(loss.value());
-  if (!std::isfinite(loss.value())) return evaluation;
+  evaluation.set_loss(loss.mean);
+  if (!std::isfinite(loss.mean)) return evaluation;
 
-  const Scores scores = head.kind() == v1::Head::REGRESSION
-                            ? ScoreNumbers(head, logits, targets, loss.value())
-                            : ScoreClasses(head, PredictAll(*link, logits), targets, loss.value());
-  for (const auto& [metric, value] : scores) {
-    if (!std::isfinite(value)) continue;
+  const Scores scores = ScoreAll(head, *link, logits, targets, loss.mean);
+  const Matrix<double> zeros(logits.rows(), logits.columns());
+  const Scores priors =
+      ScoreAll(head, *link, zeros, targets, MeasureLoss(*link, zeros, targets).mean);
+  for (size_t i = 0; i < scores.size(); ++i) {
+    if (!std::isfinite(scores[i].second)) continue;
     v1::Score& score = *evaluation.add_scores();
     score.set_head(head.name());
-    score.set_metric(metric);
-    score.set_value(value);
+    score.set_metric(scores[i].first);
+    score.set_value(scores[i].second);
+    if (std::isfinite(priors[i].second)) score.set_prior(priors[i].second);
+    // RMSE is a root of the loss, so its relative error is half the loss's.
+    const double error = loss.standard_error *
+                         (head.kind() == v1::Head::REGRESSION ? score.value() / loss.mean / 2 : 1);
+    if (i == 0 && std::isfinite(error)) score.set_standard_error(error);
   }
   return evaluation;
 }

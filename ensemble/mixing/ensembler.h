@@ -12,6 +12,8 @@ namespace accrete {
 struct Mixture {
   std::vector<double> weights;  // One for each member.
   double penalty = 0;           // The sum of (lambda r + beta) |w|.
+  // The ensemble's logits, each row's under weights that were fitted without it.
+  Matrix<double> cross_fitted;
 };
 
 // Weighs a candidate's members, of which there is at least one, as the ensembler prescribes.

@@ -8,14 +8,14 @@
 
 namespace accrete {
 
-HeldOutRows::HeldOutRows(const Dataset& dataset, const Folds& folds, uint64_t seed)
-    : width_(LogitWidth(dataset.head)), folds_(folds.count()) {
-  const double share =
-      static_cast<double>(kMostLogits) / static_cast<double>(dataset.table.rows * width_);
-  Random random(DeriveSeed(seed, "mixing"));
+HeldOutRows::HeldOutRows(const Dataset& dataset)
+    : width_(LogitWidth(dataset.head)), folds_(dataset.split.folds()) {
+  const double share = static_cast<double>(kMostLogits) /
+                       static_cast<double>(dataset.split.held_out_rows() * width_);
+  Random random(0);
   std::vector<Row> sampled;
-  for (int fold = 0; fold < folds.count(); ++fold) {
-    const std::vector<Row> rows = folds.HeldOut(fold);
+  for (int fold = 0; fold < dataset.split.folds(); ++fold) {
+    const std::vector<Row> rows = dataset.folds.HeldOut(fold);
     folds_[fold].rows = rows.size();
     for (size_t place = 0; place < rows.size(); ++place) {
       if (random.Uniform() >= share) continue;

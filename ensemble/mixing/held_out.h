@@ -8,7 +8,6 @@
 #include "base/blob.h"
 #include "base/matrix.h"
 #include "table/dataset.h"
-#include "table/split/folds.h"
 
 namespace accrete {
 
@@ -19,7 +18,7 @@ class HeldOutRows {
   // Past this many rows times logits, the rows are sampled.
   static constexpr size_t kMostLogits = 500'000;
 
-  HeldOutRows(const Dataset& dataset, const Folds& folds, uint64_t seed);
+  explicit HeldOutRows(const Dataset& dataset);
 
   const Targets& targets() const { return targets_; }
 

@@ -32,9 +32,11 @@ v1::CandidateReport MixCandidate(const v1::MixTask& task, const v1::MixTask::Can
     member.set_weight(mixture.weights[j]);
     report.set_complexity(report.complexity() + complexities[j]);
   }
-  *report.mutable_evaluation() = Evaluate(head, members.Combine(mixture.weights), members.targets);
+  *report.mutable_evaluation() = Evaluate(head, mixture.cross_fitted, members.targets);
   report.set_penalty(mixture.penalty);
-  report.set_objective(report.evaluation().loss() + mixture.penalty);
+  report.set_objective(
+      MeasureLoss(members.head, members.Combine(mixture.weights), members.targets).mean +
+      mixture.penalty);
   if (!std::isfinite(report.objective()))
     report.set_failure("its objective is not a finite number");
   return report;

@@ -33,7 +33,7 @@ class Objective {
   Objective(const MemberOutputs& members, std::span<const double> penalties, double evenness)
       : members_(members),
         count_(std::ssize(members.logits)),
-        total_weight_(std::reduce(members.targets.weights.begin(), members.targets.weights.end())),
+
         penalties_(Eigen::Map<const VectorXd>(penalties.data(), count_)) {
     double best = std::numeric_limits<double>::infinity();
     for (const Matrix<float>* logits : members.logits) {
@@ -47,6 +47,14 @@ class Objective {
               ((evenness + kRidge) * MatrixXd::Identity(count_, count_).array() -
                evenness / static_cast<double>(count_))
                   .matrix();
+  }
+
+  // Makes the loss that of the rows outside `part`.
+  void LeaveOut(int part, std::span<const int> parts) {
+    shares_ = members_.targets.weights;
+    for (size_t row = 0; row < shares_.size(); ++row) shares_[row] *= parts[row] == part ? 0 : 1;
+    const double total = std::reduce(shares_.begin(), shares_.end());
+    for (double& share : shares_) share /= std::max(total, 1e-300);
   }
 
   Expansion At(const VectorXd& weights) const {
@@ -78,25 +86,28 @@ class Objective {
     VectorXd logits(width);
     VectorXd slope(width);
     MatrixXd roots(width * static_cast<Index>(rows.size()), count_);
+    Index filled = 0;
     for (size_t row = rows.begin(); row < rows.end(); ++row) {
+      const double share = shares_[row];
+      if (share == 0) continue;
       for (Index j = 0; j < count_; ++j)
         std::ranges::copy((*members_.logits[j])[row], outputs.col(j).data());
       logits = outputs.lazyProduct(weights);
       const double label = members_.targets.labels[row];
-      const double share = members_.targets.weights[row] / total_weight_;
+
       sum.value += share * members_.head.Loss(Span(logits), label);
       members_.head.Gradient(Span(logits), label, Span(slope));
       sum.gradient += share * outputs.transpose().lazyProduct(slope);
       members_.head.ApplyCurvatureRoot(Span(logits), Span(outputs));
-      roots.middleRows(width * static_cast<Index>(row - rows.begin()), width) =
-          std::sqrt(share) * outputs;
+      roots.middleRows(filled, width) = std::sqrt(share) * outputs;
+      filled += width;
     }
-    sum.hessian.noalias() += roots.transpose() * roots;
+    sum.hessian.noalias() += roots.topRows(filled).transpose() * roots.topRows(filled);
   }
 
   const MemberOutputs& members_;
   Index count_;
-  double total_weight_;
+  std::vector<double> shares_;  // Of each row in the loss.
   VectorXd penalties_;
   MatrixXd spring_;  // The Hessian of the terms that are quadratic in the weights.
 };
@@ -119,24 +130,9 @@ VectorXd MinimizeExpansion(const Expansion& expansion, VectorXd weights) {
   return weights;
 }
 
-}  // namespace
-
-Matrix<double> MemberOutputs::Combine(std::span<const double> weights) const {
-  Matrix<double> sum(targets.size(), head.width());
-  for (size_t j = 0; j < logits.size(); ++j) {
-    const std::span<const float> member = logits[j]->values();
-    for (size_t i = 0; i < member.size(); ++i) sum.values()[i] += weights[j] * member[i];
-  }
-  return sum;
-}
-
-std::vector<double> SolveWeights(const MemberOutputs& members, std::span<const double> penalties,
-                                 double evenness) {
+VectorXd Minimize(const Objective& objective, VectorXd weights) {
   constexpr int kMostEvaluations = 40;
   constexpr double kTolerance = 1e-8;
-  const Objective objective(members, penalties, evenness);
-  VectorXd weights =
-      VectorXd::Constant(std::ssize(penalties), 1 / static_cast<double>(penalties.size()));
   Expansion here = objective.At(weights);
   VectorXd target = MinimizeExpansion(here, weights);
   for (int evaluation = 0; evaluation < kMostEvaluations; ++evaluation) {
@@ -150,7 +146,41 @@ std::vector<double> SolveWeights(const MemberOutputs& members, std::span<const d
     target = MinimizeExpansion(here, weights);
     if (here.gradient.dot(weights - target) <= kTolerance * here.value) break;
   }
-  return {weights.begin(), weights.end()};
+  return weights;
+}
+
+}  // namespace
+
+Matrix<double> MemberOutputs::Combine(std::span<const double> weights) const {
+  Matrix<double> sum(targets.size(), head.width());
+  for (size_t row = 0; row < sum.rows(); ++row) CombineRow(weights, row, sum[row]);
+  return sum;
+}
+
+void MemberOutputs::CombineRow(std::span<const double> weights, size_t row,
+                               std::span<double> sum) const {
+  std::ranges::fill(sum, 0.0);
+  for (size_t j = 0; j < logits.size(); ++j) {
+    for (size_t k = 0; k < sum.size(); ++k) sum[k] += weights[j] * (*logits[j])[row][k];
+  }
+}
+
+SolvedWeights SolveWeights(const MemberOutputs& members, std::span<const double> penalties,
+                           double evenness, std::span<const int> parts) {
+  constexpr int kNoPart = -1;
+  Objective objective(members, penalties, evenness);
+  objective.LeaveOut(kNoPart, parts);
+  const VectorXd weights = Minimize(
+      objective,
+      VectorXd::Constant(std::ssize(penalties), 1 / static_cast<double>(penalties.size())));
+  SolvedWeights solved{.weights = {weights.begin(), weights.end()}};
+  for (int part = 0, last = std::ranges::max(parts); part <= last; ++part) {
+    objective.LeaveOut(part, parts);
+    // The objective is convex, so starting near the answer saves steps and leaves no trace in it.
+    const VectorXd without = Minimize(objective, weights);
+    solved.without_part.emplace_back(without.begin(), without.end());
+  }
+  return solved;
 }
 
 }  // namespace accrete

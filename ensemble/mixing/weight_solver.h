@@ -14,17 +14,24 @@ namespace accrete {
 struct MemberOutputs {
   // The ensemble's logits under these weights.
   Matrix<double> Combine(std::span<const double> weights) const;
+  void CombineRow(std::span<const double> weights, size_t row, std::span<double> sum) const;
 
   const Head& head;
   const Targets& targets;
   std::vector<const Matrix<float>*> logits;
 };
 
+struct SolvedWeights {
+  std::vector<double> weights;
+  std::vector<std::vector<double>> without_part;  // Fitted on all other rows, for each part.
+};
+
 // Minimises, over w >= 0,
 //   loss(sum_j w_j logits_j) + sum_j penalties_j w_j + (evenness L / rows) sum_j (w_j - mean w)^2,
-// where L is the best member's loss, by Newton steps. The result does not depend on the threads.
-std::vector<double> SolveWeights(const MemberOutputs& members, std::span<const double> penalties,
-                                 double evenness);
+// where L is the best member's loss, by Newton steps. `parts` has each row's, from 0.
+// The result does not depend on the threads.
+SolvedWeights SolveWeights(const MemberOutputs& members, std::span<const double> penalties,
+                           double evenness, std::span<const int> parts);
 
 }  // namespace accrete
 

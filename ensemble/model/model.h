@@ -15,7 +15,7 @@ namespace accrete {
 // A trained ensemble, ready to predict. It is immutable, so threads may share one.
 //
 //   ASSIGN_OR_RETURN(Model model, Model::Read("model.accrete"));
-//   ASSIGN_OR_RETURN(TextTable text, ReadCsv("rows.csv"));
+//   ASSIGN_OR_RETURN(TextTable text, ReadTable({"rows.csv"}, ColumnNames(model.schema())));
 //   ASSIGN_OR_RETURN(Table table, ApplySchema(model.schema(), text, RowRange(0, text.rows())));
 //   ASSIGN_OR_RETURN(Matrix<double> predictions, model.Predict(table));
 class Model {

@@ -63,10 +63,10 @@ void Search::Subnetwork::SummarizeFolds() {
   }
 }
 
-Search::Search(v1::JobSpec spec, TableShape shape, v1::Split split, std::string dataset)
+Search::Search(v1::JobSpec spec, TableShape shape, std::string dataset)
     : spec_(std::move(spec)),
       shape_(std::move(shape)),
-      split_(std::move(split)),
+
       dataset_(std::move(dataset)) {}
 
 IterationPlan Search::BeginIteration(std::optional<TimeBudget> budget) {
@@ -78,20 +78,20 @@ IterationPlan Search::BeginIteration(std::optional<TimeBudget> budget) {
     Subnetwork& subnetwork = pool_.emplace_back();
     subnetwork.report.set_name(Prefixed(reports_.size(), builder.name()));
     *subnetwork.report.mutable_builder() = builder;
-    subnetwork.folds.resize(split_.folds());
-    subnetwork.failures.resize(split_.folds());
+    subnetwork.folds.resize(shape_.folds());
+    subnetwork.failures.resize(shape_.folds());
     seconds_spent_[subnetwork.report.name()] = 0;
 
     const uint64_t seed =
         DeriveSeed(DeriveSeed(spec_.seed(), subnetwork.report.name()), builder.seed());
-    for (int fold = 0; fold < split_.folds(); ++fold) {
+    for (int fold = 0; fold < shape_.folds(); ++fold) {
       v1::Task task = NewTask();
       *task.mutable_train()->mutable_builder() = builder;
       task.mutable_train()->set_fold(fold);
       task.mutable_train()->set_seed(DeriveSeed(seed, fold));
       plan.tasks.push_back(std::move(task));
     }
-    plan.estimated_seconds += split_.folds() * EstimateSeconds(builder, shape_);
+    plan.estimated_seconds += shape_.folds() * EstimateSeconds(builder, shape_);
   }
   std::ranges::stable_sort(plan.tasks, {}, [&](const v1::Task& task) {
     return EstimateSeconds(task.train().builder(), shape_);
@@ -259,8 +259,7 @@ v1::Manifest Search::Manifest() const {
     weight.set_head(shape_.head.name());
     weight.add_values(chosen.weight());
   }
-  *manifest.mutable_split() = split_;
-  manifest.set_training_rows(shape_.rows);
+  *manifest.mutable_split() = shape_.split;
   *manifest.mutable_spec() = spec_;
   manifest.mutable_iterations()->Assign(reports_.begin(), reports_.end());
   return manifest;
@@ -290,7 +289,7 @@ v1::Task Search::NewTask() {
   v1::Task task;
   task.set_id(++tasks_made_);
   task.set_dataset(dataset_);
-  *task.mutable_split() = split_;
+
   return task;
 }
 

@@ -27,7 +27,7 @@ struct IterationPlan {
 class Search {
  public:
   // `spec` is resolved, and `dataset` is the hash of the table that `shape` describes.
-  Search(v1::JobSpec spec, TableShape shape, v1::Split split, std::string dataset);
+  Search(v1::JobSpec spec, TableShape shape, std::string dataset);
 
   IterationPlan BeginIteration(std::optional<TimeBudget> budget);
 
@@ -71,7 +71,7 @@ class Search {
 
   v1::JobSpec spec_;
   TableShape shape_;
-  v1::Split split_;
+
   std::string dataset_;
 
   std::vector<v1::IterationReport> reports_;

@@ -1,6 +1,7 @@
 #include "proto/spec/options.h"
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
 #include "accrete/v1/spec.pb.h"
 #include "base/status.h"
 
@@ -45,8 +46,8 @@ absl::Status CheckRangesAt(const Message& message, const std::string& prefix) {
         const v1::Range& range = field->options().GetExtension(v1::range);
         const double value = NumberAt(message, field, i);
         if (!(value >= range.min() && value <= range.max())) {
-          return BadInput(path, " is ", value, ", but must be from ", range.min(), " to ",
-                          range.max());
+          return BadInput(absl::StrFormat("%s is %.10g, but must be from %.10g to %.10g", path,
+                                          value, range.min(), range.max()));
         }
       }
     }

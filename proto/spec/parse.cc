@@ -92,6 +92,28 @@ absl::Status ReadValue(const YAML::Node& node, Message& message, const FieldDesc
   }
 }
 
+// Whether `node` lists named messages as a map from name to options.
+bool IsMapByName(const YAML::Node& node, const FieldDescriptor* field) {
+  return field->is_repeated() && field->message_type() != nullptr &&
+         field->message_type()->FindFieldByName("name") != nullptr && node.IsMap() &&
+         !(node["name"] && node["name"].IsScalar());
+}
+
+absl::Status ReadField(const YAML::Node& node, Message& message, const FieldDescriptor* field) {
+  if (IsMapByName(node, field)) {
+    for (const auto& entry : node) {
+      Message& item = *message.GetReflection()->AddMessage(&message, field);
+      RETURN_IF_ERROR(ReadValue(entry.first, item, field->message_type()->FindFieldByName("name")));
+      RETURN_IF_ERROR(ReadMessage(entry.second, item));
+    }
+  } else if (field->is_repeated() && node.IsSequence()) {
+    for (const auto& item : node) RETURN_IF_ERROR(ReadValue(item, message, field));
+  } else {
+    return ReadValue(node, message, field);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadMessage(const YAML::Node& node, Message& message) {
   if (node.IsNull()) return absl::OkStatus();
   if (node.IsScalar() && message.GetDescriptor()->oneof_decl_count() > 0) {
@@ -106,11 +128,7 @@ absl::Status ReadMessage(const YAML::Node& node, Message& message) {
       return Refuse(entry.first, Quote(entry.first.Scalar()), " is given twice; keep one");
     }
     ASSIGN_OR_RETURN(const FieldDescriptor* field, FindField(entry.first, message));
-    if (field->is_repeated() && entry.second.IsSequence()) {
-      for (const auto& item : entry.second) RETURN_IF_ERROR(ReadValue(item, message, field));
-    } else {
-      RETURN_IF_ERROR(ReadValue(entry.second, message, field));
-    }
+    RETURN_IF_ERROR(ReadField(entry.second, message, field));
   }
   return absl::OkStatus();
 }

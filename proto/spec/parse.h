@@ -9,9 +9,9 @@
 namespace accrete {
 
 // Reads a spec from YAML or JSON. A choice without options may be its bare name, as in
-// `generator: simple_dnn`, and a list of one may be that one item.
-// InvalidArgument, with the line: bad syntax, an unknown or repeated key, a value of the wrong
-// type.
+// `generator: simple_dnn`, a list of one may be that one item, and a list of named things may be a
+// map from name to options. InvalidArgument, with the line: bad syntax, an unknown or repeated key,
+// a value of the wrong type.
 absl::StatusOr<v1::JobSpec> ParseSpec(const std::string& text);
 
 }  // namespace accrete

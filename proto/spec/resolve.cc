@@ -27,6 +27,24 @@ absl::Status ResolveLimits(v1::JobSpec& spec) {
                   " is not a length of time; write it like 90s, 10m or 1h30m");
 }
 
+absl::Status CheckColumns(const v1::JobSpec& spec) {
+  for (const std::string& role : {spec.weight(), spec.group(), spec.order_by()}) {
+    if (role == spec.label())
+      return BadInput("the label ", Quote(role), " cannot also give weights, groups or the order");
+  }
+  if (spec.has_order_by() && (spec.has_group() || spec.has_folds())) {
+    return BadInput(
+        "--order-by makes one forward split, so it cannot go with --group or `folds`; keep one");
+  }
+  if (spec.has_order_gap() && !spec.has_order_by()) return BadInput("--order-gap needs --order-by");
+  std::set<std::string> names;
+  for (const v1::ColumnSpec& column : spec.columns()) {
+    if (!names.insert(column.name()).second)
+      return BadInput("`columns` lists ", Quote(column.name()), " twice; keep one");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ResolvePool(v1::GeneratorSpec::Pool& pool) {
   if (pool.builders().empty())
     return BadInput("the generator's pool needs at least one of `builders`");
@@ -93,6 +111,7 @@ absl::Status ResolveCandidates(v1::JobSpec& spec) {
 absl::StatusOr<v1::JobSpec> ResolveSpec(v1::JobSpec spec) {
   RETURN_IF_ERROR(CheckRanges(spec));
   if (spec.label().empty()) return BadInput("name the column to predict with --label");
+  RETURN_IF_ERROR(CheckColumns(spec));
   RETURN_IF_ERROR(ResolveLimits(spec));
   RETURN_IF_ERROR(ResolveGenerator(*spec.mutable_generator()));
   RETURN_IF_ERROR(ResolveCandidates(spec));

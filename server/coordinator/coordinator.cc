@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "ensemble/model/model_file.h"
 #include "proto/spec/resolve.h"
-#include "table/split/folds.h"
 
 namespace accrete {
 namespace {
@@ -50,12 +49,10 @@ absl::StatusOr<v1::JobStatus> Coordinator::SubmitJob(const v1::SubmitJobRequest&
   if (!blob)
     return absl::NotFoundError("there is no such data set; upload it, then submit the job");
   ASSIGN_OR_RETURN(const Dataset dataset, UnpackDataset(*blob));
-  const v1::Split split = ChooseSplit(spec, dataset.table.rows);
-  const TableShape shape{dataset.schema, dataset.head, dataset.table.rows, split.folds()};
-  auto job =
-      std::make_unique<Job>(RandomHex(8), Search(std::move(spec), shape, split, request.dataset()),
-                            request.seconds_spent() + clock_() - arrival);
-  Log(absl::StrCat("job ", job->id(), " submitted, with ", Count(shape.rows, "row")));
+  const TableShape shape{dataset.schema, dataset.head, dataset.split};
+  auto job = std::make_unique<Job>(RandomHex(8), Search(std::move(spec), shape, request.dataset()),
+                                   request.seconds_spent() + clock_() - arrival);
+  Log(absl::StrCat("job ", job->id(), " submitted, with ", Count(shape.rows(), "row")));
 
   const std::lock_guard lock(mutex_);
   blobs_.Put(request.dataset(), *blob);  // In case its upload has expired meanwhile.
@@ -125,7 +122,8 @@ std::optional<v1::Lease> Coordinator::LeaseTask(const v1::WorkerInfo& worker, do
   Job* job = NextJob();
   v1::Lease lease = job->StartTask(Now());
   lease.set_id(RandomHex(16));
-  leases_[lease.id()] = {job, lease.task().id(), clock_() + kLeaseSeconds, InputsOf(lease.task())};
+  leases_[lease.id()] = {job, worker.id(), lease.task().id(), clock_() + job->LeaseSeconds(),
+                         InputsOf(lease.task())};
   return lease;
 }
 
@@ -135,7 +133,7 @@ v1::HeartbeatResponse Coordinator::Heartbeat(const v1::HeartbeatRequest& request
   v1::HeartbeatResponse response;
   for (const std::string& id : request.leases()) {
     if (const auto found = leases_.find(id); found != leases_.end()) {
-      found->second.expires = clock_() + kLeaseSeconds;
+      found->second.expires = clock_() + found->second.job->LeaseSeconds();
     } else {
       response.add_revoked(id);
     }
@@ -171,7 +169,7 @@ absl::Status Coordinator::CompleteTask(const v1::CompleteTaskRequest& request) {
   if (request.has_result()) {
     lease->job->FinishTask(lease->task, result, Now());
   } else {
-    lease->job->RequeueTask(lease->task);
+    lease->job->RequeueTask(lease->task, clock_());
   }
   Settle();
   return absl::OkStatus();
@@ -185,7 +183,8 @@ void Coordinator::Tick() {
     if (lease.expires > now) continue;
     Log(absl::StrCat("job ", lease.job->id(), ": task ", lease.task,
                      " lost its worker and goes to another"));
-    lease.job->RequeueTask(lease.task);
+    workers_.erase(lease.worker);
+    lease.job->RequeueTask(lease.task, now);
   }
   for (Job* job : active_) job->Tick(Now());
   Settle();
@@ -231,7 +230,7 @@ void Coordinator::NoteWorker(const v1::WorkerInfo& worker) {
   const int slots = std::clamp(worker.slots(), 1, kMostSlots);
   if (!workers_.contains(worker.id()))
     Log(absl::StrCat("worker ", Quote(worker.id()), " joined with ", Count(slots, "slot")));
-  workers_[worker.id()] = {slots, clock_() + kLeaseSeconds};
+  workers_[worker.id()] = {slots, clock_() + Job::kLongestLease};
 }
 
 // Follows every change to a job, so that a lease exists exactly as long as its task runs.

@@ -24,9 +24,6 @@ namespace accrete {
 // which lists their errors. It is thread-safe, and runs no thread: someone must call Tick often.
 class Coordinator {
  public:
-  // A lease that is not renewed for this long goes to another worker.
-  static constexpr double kLeaseSeconds = 10;
-
   // `blobs` outlives the coordinator, which deletes from it whatever no job needs.
   explicit Coordinator(BlobStore& blobs, Clock clock = SteadySeconds)
       : blobs_(blobs), clock_(std::move(clock)) {}
@@ -59,6 +56,7 @@ class Coordinator {
  private:
   struct Lease {
     Job* job = nullptr;
+    std::string worker;
     uint64_t task = 0;
     double expires = 0;
     std::set<std::string> blobs;  // What the task may read, and what it has written.

@@ -29,6 +29,7 @@ v1::JobStatus Job::Status(double now) const {
   if (status.has_model()) *status.mutable_evaluation() = search_.incumbent()->evaluation();
   status.set_iterations(static_cast<int>(search_.reports().size()));
   status.set_seconds(Elapsed(now));
+  status.set_running_tasks(static_cast<int>(running_.size()));
 
   double progress = limit_ ? Elapsed(now) / *limit_ : 0;
   if (search_.spec().has_iterations() && !ended()) {
@@ -81,8 +82,17 @@ void Job::FinishTask(uint64_t task, const v1::TaskResult& result, Moment moment)
   }
 }
 
-void Job::RequeueTask(uint64_t task) {
-  queue_.push_front(std::move(running_.extract(task).mapped().task));
+void Job::RequeueTask(uint64_t task, double now) {
+  Running lost = std::move(running_.extract(task).mapped());
+  // The iteration waits for it, or its new attempt would get no time at all.
+  if (limit_)
+    iteration_target_ =
+        std::min(TrainingTarget(), std::max(iteration_target_, Elapsed(now) + lost.allowance));
+  queue_.push_front(std::move(lost.task));
+}
+
+double Job::LeaseSeconds() const {
+  return limit_ ? std::clamp(*limit_ / 10, 1.5, kLongestLease) : kLongestLease;
 }
 
 void Job::Tick(Moment moment) {

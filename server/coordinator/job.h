@@ -24,6 +24,8 @@ struct Moment {
 // A search with its queue of tasks and its deadline. The caller serialises all calls.
 class Job {
  public:
+  static constexpr double kLongestLease = 10;
+
   // `seconds_spent` of the time limit are already gone. The rest runs from the first task's start.
   Job(std::string id, Search search, double seconds_spent);
 
@@ -39,7 +41,9 @@ class Job {
   v1::Lease StartTask(Moment moment);
   // These two take a running task.
   void FinishTask(uint64_t task, const v1::TaskResult& result, Moment moment);
-  void RequeueTask(uint64_t task);
+  void RequeueTask(uint64_t task, double now);
+  // How long a lease lasts without renewal. A short job cannot wait long for a lost worker.
+  double LeaseSeconds() const;
 
   // Acts on deadlines. Tasks that it drops stop being IsRunning.
   void Tick(Moment moment);

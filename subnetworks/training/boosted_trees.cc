@@ -60,7 +60,7 @@ class BoostedTreesTrainer : public Trainer {
         judge_(inputs.dataset.head, inputs.dataset.targets.Select(inputs.held_out)),
         updates_per_round_(
             HistogramUpdatesPerRound(recipe, static_cast<double>(inputs.training.size()),
-                                     encoder.features_size(), LogitWidth(inputs.dataset.head))),
+                                     EncodedWidth(encoder), LogitWidth(inputs.dataset.head))),
         encoder_(std::move(encoder)),
         booster_(std::move(booster)) {}
 
@@ -138,8 +138,8 @@ double EstimateBoostedTreesSeconds(const v1::BoostedTreesRecipe& recipe, const T
   constexpr double kSecondsPerUpdate = 5e-10;
   constexpr double kSecondsPerFeatureAndNode = 2e-7;
   double features = 0;
-  for (const v1::Column& column : shape.schema.columns()) {
-    features += TreeFeatureCount(column, shape.head, recipe.max_one_hot());
+  for (const Field& field : FieldsOf(shape.schema)) {
+    features += TreeFeatureCount(field, shape.head, recipe.max_one_hot());
   }
   const double rows = shape.training_rows();
   const int width = LogitWidth(shape.head);

@@ -6,19 +6,16 @@
 #include <utility>
 #include <vector>
 
-#include "base/random.h"
+#include "table/split/folds.h"
 
 namespace accrete {
 
 HeldOutJudge::HeldOutJudge(const v1::Head& head, Targets targets)
     : head_(MakeHead(head)),
       targets_(std::move(targets)),
-      parts_(RowRange(0, targets_.size())),
+      parts_(DrawParts(targets_, kParts, /*seed=*/0)),
       fair_logits_(targets_.size(), head_->width()) {
   least_loss_elsewhere_.fill(std::numeric_limits<double>::infinity());
-  // Shuffled, as a file's order may have a period of its own.
-  Random(0).Shuffle(parts_);
-  for (Row& part : parts_) part %= kParts;
 }
 
 double HeldOutJudge::Score(const Matrix<float>& logits) {
@@ -29,8 +26,8 @@ double HeldOutJudge::Score(const Matrix<float>& logits) {
     losses[parts_[row]] += targets_.weights[row] * head_->Loss(example, targets_.labels[row]);
   }
   const double total = std::reduce(losses.begin(), losses.end());
-  for (size_t part = 0; part < kParts && std::isfinite(total); ++part) {
-    // Ties go to the later state, which is all that a lone row can use.
+  for (int part = 0; part < kParts && std::isfinite(total); ++part) {
+    // Ties go to the later state, which is all that a lone unit can use.
     if (total - losses[part] > least_loss_elsewhere_[part]) continue;
     least_loss_elsewhere_[part] = total - losses[part];
     for (size_t row = 0; row < targets_.size(); ++row) {

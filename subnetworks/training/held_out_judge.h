@@ -28,11 +28,11 @@ class HeldOutJudge {
   const Matrix<float>& fair_logits() const { return fair_logits_; }
 
  private:
-  static constexpr size_t kParts = 4;
+  static constexpr int kParts = 4;
 
   std::unique_ptr<Head> head_;
   Targets targets_;
-  std::vector<Row> parts_;  // By row.
+  std::vector<int> parts_;  // By row.
   std::array<double, kParts> least_loss_elsewhere_;
   Matrix<float> fair_logits_;
 };

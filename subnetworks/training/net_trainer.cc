@@ -15,6 +15,8 @@
 #include "subnetworks/training/mlp.h"
 #include "subnetworks/training/optimizer.h"
 #include "table/encode/encoder.h"
+#include "table/encode/text_features.h"
+#include "table/fields.h"
 
 namespace accrete {
 namespace {
@@ -26,13 +28,14 @@ constexpr double kOperationsPerAdvance = 5e7;
 
 class NetTrainer : public Trainer {
  public:
-  NetTrainer(const v1::NetRecipe& recipe, const FoldInputs& inputs, v1::FoldModel model, Plan plan)
+  NetTrainer(const v1::NetRecipe& recipe, const FoldInputs& inputs, v1::FoldModel model, Plan plan,
+             Matrix<float> features)
       : recipe_(recipe),
         model_(std::move(model)),
         plan_(std::move(plan)),
         optimizer_(recipe.optimizer(), plan_.segments()),
         head_(MakeHead(inputs.dataset.head)),
-        features_(Encode(model_.encoder(), inputs.dataset.table, inputs.training)),
+        features_(std::move(features)),
         held_out_features_(Encode(model_.encoder(), inputs.dataset.table, inputs.held_out)),
         targets_(inputs.dataset.targets.Select(inputs.training)),
         judge_(inputs.dataset.head, inputs.dataset.targets.Select(inputs.held_out)),
@@ -146,16 +149,18 @@ class NetTrainer : public Trainer {
 
 absl::StatusOr<std::unique_ptr<Trainer>> StartNet(const v1::NetRecipe& recipe,
                                                   const FoldInputs& inputs) {
-  NetInputs net_inputs = FitNetInputs(inputs.dataset, inputs.training, recipe.max_one_hot());
+  NetInputs net_inputs = FitNetInputs(inputs.dataset, inputs.training, recipe.max_one_hot(),
+                                      DeriveSeed(inputs.seed, "encodings"));
   v1::FoldModel model;
   *model.mutable_net()->mutable_graph() = BuildMlp(recipe, net_inputs, inputs.dataset.head);
   *model.mutable_encoder() = std::move(net_inputs.encoder);
   const Plan::Shape shape{
-      .features = model.encoder().features_size(),
+      .features = EncodedWidth(model.encoder()),
       .batch_size = static_cast<int>(std::min<size_t>(recipe.batch_size(), inputs.training.size())),
       .trainable = true};
   ASSIGN_OR_RETURN(Plan plan, Plan::Compile(model.net().graph(), shape));
-  return std::make_unique<NetTrainer>(recipe, inputs, std::move(model), std::move(plan));
+  return std::make_unique<NetTrainer>(recipe, inputs, std::move(model), std::move(plan),
+                                      std::move(net_inputs.training));
 }
 
 double EstimateNetSeconds(const v1::NetRecipe& recipe, const TableShape& shape) {
@@ -163,13 +168,11 @@ double EstimateNetSeconds(const v1::NetRecipe& recipe, const TableShape& shape) 
   constexpr double kSecondsPerValue = 1e-9;  // For all that is not a product.
   constexpr double kSecondsPerCell = 1e-7;   // For scaling and encoding.
   double width = 0;
-  for (const v1::Column& column : shape.schema.columns()) {
-    if (column.type() == v1::Column::NUMBER) {
+  for (const Field& field : FieldsOf(shape.schema)) {
+    if (field.kind == Field::kNumber)
       width += 1 + (recipe.has_periodic() ? recipe.periodic().width() : 0);
-    } else {
-      width += column.categories_size() > recipe.max_one_hot() ? recipe.embedding_width()
-                                                               : column.categories_size();
-    }
+    if (field.kind == Field::kTokens) width += TextFeatureCount(shape.head);
+    width += field.categories > recipe.max_one_hot() ? recipe.embedding_width() : field.categories;
   }
   std::vector<int> layers(recipe.hidden().begin(), recipe.hidden().end());
   layers.push_back(LogitWidth(shape.head));

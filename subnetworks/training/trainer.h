@@ -50,10 +50,14 @@ absl::StatusOr<std::unique_ptr<Trainer>> StartTraining(const v1::Builder& builde
 struct TableShape {
   v1::Schema schema;
   v1::Head head;
-  size_t rows = 0;
-  int folds = 0;
+  v1::Split split;
 
-  double training_rows() const { return static_cast<double>(rows) * (folds - 1) / folds; }
+  int folds() const { return split.folds(); }
+  size_t rows() const { return split.training_rows(); }
+  // Of one fold.
+  double training_rows() const {
+    return static_cast<double>(rows()) * (folds() > 1 ? 1 - 1.0 / folds() : 1);
+  }
 };
 
 // A rough time for one fold on one recent core. It is computed, not measured, so a search may use

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "table/encode/encoder.h"
+#include "table/encode/text_features.h"
+#include "table/fields.h"
 
 namespace accrete {
 namespace {
@@ -29,25 +31,25 @@ v1::Feature::Scaled RobustScale(const std::vector<double>& sorted) {
   return scaled;
 }
 
-void AddNumber(int column, std::span<const double> cells, Rows rows, v1::Encoder& numbers,
+void AddNumber(size_t field, std::span<const double> cells, Rows rows, v1::Encoder& numbers,
                v1::Encoder& flags) {
   std::vector<double> sorted = SortedNumbers(cells, rows);
-  if (sorted.size() < rows.size()) AddFeature(flags, column).mutable_gap_flag();
+  if (sorted.size() < rows.size()) AddFeature(flags, field).mutable_gap_flag();
   std::erase_if(sorted, [](double value) { return std::isinf(value); });
   if (sorted.empty()) sorted = {0};
   const bool two_valued =
       *std::ranges::upper_bound(sorted.begin(), sorted.end() - 1, sorted.front()) == sorted.back();
-  *AddFeature(two_valued ? flags : numbers, column).mutable_scaled() = RobustScale(sorted);
+  *AddFeature(two_valued ? flags : numbers, field).mutable_scaled() = RobustScale(sorted);
 }
 
 // Returns the size of the table. Categories seen once share code 0, which trains it for new ones.
-int AddCodes(int column, int categories, std::span<const double> cells, Rows rows,
+int AddCodes(size_t field, int categories, std::span<const double> cells, Rows rows,
              v1::Encoder& codes) {
   std::vector<int> counts(categories);
   for (const Row row : rows) {
     if (!std::isnan(cells[row])) ++counts[static_cast<size_t>(cells[row])];
   }
-  v1::Feature::Lookup& lookup = *AddFeature(codes, column).mutable_lookup();
+  v1::Feature::Lookup& lookup = *AddFeature(codes, field).mutable_lookup();
   int size = 1;
   for (const int count : counts) {
     lookup.add_values(static_cast<float>(count > 1 && size < kMostCodes ? size++ : 0));
@@ -57,26 +59,32 @@ int AddCodes(int column, int categories, std::span<const double> cells, Rows row
 
 }  // namespace
 
-NetInputs FitNetInputs(const Dataset& dataset, Rows rows, int max_one_hot) {
+NetInputs FitNetInputs(const Dataset& dataset, Rows rows, int max_one_hot, uint64_t seed) {
+  const CrossFitting fitting(dataset, rows, seed);
+  const std::vector<Field> fields = FieldsOf(dataset.schema);
   NetInputs inputs;
   v1::Encoder flags;
   v1::Encoder codes;
-  for (int column = 0; column < dataset.schema.columns_size(); ++column) {
-    const int categories = dataset.schema.columns(column).categories_size();
-    if (dataset.schema.columns(column).type() == v1::Column::NUMBER) {
-      AddNumber(column, dataset.table[column], rows, inputs.encoder, flags);
+  std::vector<CrossFitted> texts;
+  for (size_t field = 0; field < fields.size(); ++field) {
+    const int categories = fields[field].categories;
+    if (fields[field].kind == Field::kNumber) {
+      AddNumber(field, dataset.table[field], rows, inputs.encoder, flags);
+    } else if (fields[field].kind == Field::kTokens) {
+      texts.push_back(AddTextFeatures(fitting, field, flags));
     } else if (categories > max_one_hot) {
-      inputs.code_sizes.push_back(AddCodes(column, categories, dataset.table[column], rows, codes));
+      inputs.code_sizes.push_back(AddCodes(field, categories, dataset.table[field], rows, codes));
     } else {
-      for (int code = 0; code < categories; ++code) {
-        AddFeature(flags, column).mutable_indicator()->set_category(code);
-      }
+      for (int code = 0; code < categories; ++code)
+        AddFeature(flags, field).mutable_indicator()->set_category(code);
     }
   }
-  inputs.numbers = inputs.encoder.features_size();
-  inputs.flags = flags.features_size();
+  inputs.numbers = EncodedWidth(inputs.encoder);
+  inputs.flags = EncodedWidth(flags);
   inputs.encoder.MergeFrom(flags);
   inputs.encoder.MergeFrom(codes);
+  for (CrossFitted& text : texts) text.first += inputs.numbers;
+  inputs.training = EncodeTraining(inputs.encoder, fitting, texts);
   return inputs;
 }
 

@@ -1,8 +1,10 @@
 #ifndef ACCRETE_TABLE_ENCODE_NET_INPUTS_H_
 #define ACCRETE_TABLE_ENCODE_NET_INPUTS_H_
 
+#include <cstdint>
 #include <vector>
 
+#include "base/matrix.h"
 #include "table/dataset.h"
 
 namespace accrete {
@@ -11,12 +13,13 @@ namespace accrete {
 struct NetInputs {
   v1::Encoder encoder;
   int numbers = 0;              // Scaled numbers with more than two values.
-  int flags = 0;                // Two-valued numbers, gap flags and one-hot categories.
-  std::vector<int> code_sizes;  // For each embedded column. Code 0 is "rare or unseen".
+  int flags = 0;                // Two-valued numbers, gap flags, one-hot categories and text.
+  std::vector<int> code_sizes;  // For each embedded field. Code 0 is "rare or unseen".
+  Matrix<float> training;       // The features of the training rows. See cross_fit.h.
 };
 
-// Learns scales and vocabularies from the given rows. It reads no labels.
-NetInputs FitNetInputs(const Dataset& dataset, Rows rows, int max_one_hot);
+// Learns scales and vocabularies from the given rows. Only their labels are read.
+NetInputs FitNetInputs(const Dataset& dataset, Rows rows, int max_one_hot, uint64_t seed = 0);
 
 }  // namespace accrete
 

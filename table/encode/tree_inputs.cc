@@ -2,18 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
+
 #include <numeric>
 #include <vector>
 
-#include "base/random.h"
 #include "table/encode/encoder.h"
+#include "table/encode/text_features.h"
 
 namespace accrete {
 namespace {
 
 constexpr int kMostEncodedClasses = 8;
-constexpr size_t kInnerFolds = 5;
+
 // A category's mean is pulled towards the overall one as if by this many rows.
 constexpr double kPriorRows = 10;
 
@@ -42,41 +42,27 @@ int IndicatorCount(int categories, int max_one_hot) {
 }
 
 int EncodingCount(int categories, const v1::Head& head) {
-  if (categories <= 2) return 0;
-  return head.kind() == v1::Head::MULTICLASS ? std::min(head.classes_size(), kMostEncodedClasses)
-                                             : 1;
+  return categories <= 2 ? 0 : QuantityCount(head, kMostEncodedClasses);
 }
 
-// The value whose mean the encoding of this rank holds: the label, or whether it is the class
-// that is `rank`th commonest.
-std::function<double(double)> Quantity(const v1::Head& head, int rank) {
-  if (head.kind() == v1::Head::REGRESSION) {
-    return [&head](double label) { return (label - head.mean()) / head.deviation(); };
-  }
-  std::vector<int> classes(head.classes_size());
-  std::iota(classes.begin(), classes.end(), 0);
-  std::ranges::stable_sort(classes, std::greater(),
-                           [&](int code) { return head.class_shares(code); });
-  return [chosen = classes[rank]](double label) { return label == chosen ? 1 : 0; };
-}
-
-v1::Feature::Lookup FitMeans(const Dataset& dataset, int column, Rows rows,
-                             const std::function<double(double)>& quantity) {
-  const size_t categories = dataset.schema.columns(column).categories_size();
+// How far each category's mean of quantity `k` is from the overall one, on the rows outside `part`.
+v1::Feature::Lookup FitMeans(const CrossFitting& fitting, std::span<const double> cells,
+                             size_t categories, const Matrix<float>& quantities, size_t k,
+                             int part) {
   std::vector<double> sums(categories + 1);  // The last is for categories that the schema lacks.
   std::vector<double> weights(categories + 1);
-  const std::span<const double> cells = dataset.table[column];
-  for (const Row row : rows) {
-    const size_t code = std::isnan(cells[row]) ? categories : static_cast<size_t>(cells[row]);
-    sums[code] += dataset.targets.weights[row] * quantity(dataset.targets.labels[row]);
-    weights[code] += dataset.targets.weights[row];
+  for (size_t i = 0; i < fitting.rows.size(); ++i) {
+    if (fitting.parts[i] == part) continue;
+    const double cell = cells[fitting.rows[i]];
+    const size_t code = std::isnan(cell) ? categories : static_cast<size_t>(cell);
+    sums[code] += fitting.targets.weights[i] * quantities[i][k];
+    weights[code] += fitting.targets.weights[i];
   }
-  const double overall = rows.empty() ? 0
-                                      : std::accumulate(sums.begin(), sums.end(), 0.0) /
-                                            std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double overall = total == 0 ? 0 : std::accumulate(sums.begin(), sums.end(), 0.0) / total;
   const auto mean = [&](size_t code) {
-    return static_cast<float>((sums[code] + kPriorRows * overall) / (weights[code] + kPriorRows) -
-                              overall);
+    return static_cast<float>((sums[code] - weights[code] * overall) /
+                              (weights[code] + kPriorRows));
   };
   v1::Feature::Lookup lookup;
   for (size_t code = 0; code < categories; ++code) lookup.add_values(mean(code));
@@ -84,68 +70,56 @@ v1::Feature::Lookup FitMeans(const Dataset& dataset, int column, Rows rows,
   return lookup;
 }
 
-struct TargetEncoding {
-  int feature = 0;
-  int column = 0;
-  std::function<double(double)> quantity;
-};
-
-// Gives each training row the means of the inner folds that it is not in.
-void CrossFit(const Dataset& dataset, Rows rows, const std::vector<TargetEncoding>& encodings,
-              uint64_t seed, Matrix<float>& features) {
-  std::vector<Row> order = RowRange(0, rows.size());
-  Random(seed).Shuffle(order);
-  for (size_t fold = 0; fold < kInnerFolds; ++fold) {
-    std::vector<Row> others;
-    std::vector<size_t> inside;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      if (order[i] % kInnerFolds == fold) {
-        inside.push_back(i);
-      } else {
-        others.push_back(rows[i]);
-      }
-    }
-    for (const TargetEncoding& encoding : encodings) {
-      const v1::Feature::Lookup means =
-          FitMeans(dataset, encoding.column, others, encoding.quantity);
-      for (const size_t i : inside) {
-        features[i][encoding.feature] = LookUp(means, dataset.table[encoding.column][rows[i]]);
+CrossFitted AddTargetEncodings(const CrossFitting& fitting, const Matrix<float>& quantities,
+                               size_t field, int categories, v1::Encoder& encoder) {
+  constexpr int kNoPart = -1;
+  const std::span<const double> cells = fitting.dataset.table[field];
+  CrossFitted fitted{EncodedWidth(encoder),
+                     Matrix<float>(fitting.rows.size(), quantities.columns())};
+  for (size_t k = 0; k < quantities.columns(); ++k) {
+    *AddFeature(encoder, field).mutable_lookup() =
+        FitMeans(fitting, cells, categories, quantities, k, kNoPart);
+    for (int part = 0; part < kInnerParts; ++part) {
+      const v1::Feature::Lookup means = FitMeans(fitting, cells, categories, quantities, k, part);
+      for (size_t i = 0; i < fitting.rows.size(); ++i) {
+        if (fitting.parts[i] == part) fitted.values[i][k] = LookUp(means, cells[fitting.rows[i]]);
       }
     }
   }
+  return fitted;
 }
 
 }  // namespace
 
 TreeInputs FitTreeInputs(const Dataset& dataset, Rows rows, const TreeInputOptions& options) {
+  const CrossFitting fitting(dataset, rows, options.seed);
+  const Matrix<float> quantities = fitting.Quantities(kMostEncodedClasses);
+  const std::vector<Field> fields = FieldsOf(dataset.schema);
   TreeInputs inputs;
   v1::Encoder& encoder = inputs.encoder;
-  std::vector<TargetEncoding> encodings;
-  for (int column = 0; column < dataset.schema.columns_size(); ++column) {
-    if (dataset.schema.columns(column).type() == v1::Column::NUMBER) {
-      *AddFeature(encoder, column).mutable_binned() =
-          FitBins(SortedNumbers(dataset.table[column], rows), options.bins);
-      continue;
+  std::vector<CrossFitted> fitted;
+  for (size_t field = 0; field < fields.size(); ++field) {
+    const int categories = fields[field].categories;
+    if (fields[field].kind == Field::kNumber) {
+      *AddFeature(encoder, field).mutable_binned() =
+          FitBins(SortedNumbers(dataset.table[field], rows), options.bins);
     }
-    const int categories = dataset.schema.columns(column).categories_size();
+    if (fields[field].kind == Field::kTokens)
+      fitted.push_back(AddTextFeatures(fitting, field, encoder));
     for (int code = 0; code < IndicatorCount(categories, options.max_one_hot); ++code) {
-      AddFeature(encoder, column).mutable_indicator()->set_category(code);
+      AddFeature(encoder, field).mutable_indicator()->set_category(code);
     }
-    for (int rank = 0; rank < EncodingCount(categories, dataset.head); ++rank) {
-      encodings.push_back({encoder.features_size(), column, Quantity(dataset.head, rank)});
-      *AddFeature(encoder, column).mutable_lookup() =
-          FitMeans(dataset, column, rows, encodings.back().quantity);
-    }
+    if (EncodingCount(categories, dataset.head) > 0)
+      fitted.push_back(AddTargetEncodings(fitting, quantities, field, categories, encoder));
   }
-  inputs.training = Encode(encoder, dataset.table, rows);
-  CrossFit(dataset, rows, encodings, options.seed, inputs.training);
+  inputs.training = EncodeTraining(encoder, fitting, fitted);
   return inputs;
 }
 
-int TreeFeatureCount(const v1::Column& column, const v1::Head& head, int max_one_hot) {
-  if (column.type() == v1::Column::NUMBER) return 1;
-  return IndicatorCount(column.categories_size(), max_one_hot) +
-         EncodingCount(column.categories_size(), head);
+int TreeFeatureCount(const Field& field, const v1::Head& head, int max_one_hot) {
+  if (field.kind == Field::kNumber) return 1;
+  if (field.kind == Field::kTokens) return TextFeatureCount(head);
+  return IndicatorCount(field.categories, max_one_hot) + EncodingCount(field.categories, head);
 }
 
 }  // namespace accrete

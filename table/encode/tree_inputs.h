@@ -5,6 +5,7 @@
 
 #include "base/matrix.h"
 #include "table/dataset.h"
+#include "table/fields.h"
 
 namespace accrete {
 
@@ -16,17 +17,15 @@ struct TreeInputOptions {
 
 struct TreeInputs {
   v1::Encoder encoder;
-  // The features of the training rows. Their target encodings are cross-fitted, unlike those that
-  // the encoder gives, so no row's own label shows in its features.
-  Matrix<float> training;
+  Matrix<float> training;  // The features of the training rows. See cross_fit.h.
 };
 
 // Numbers become bin numbers, which keeps their order however large or close together they are.
 // Categories become indicators and target encodings. Only the labels of `rows` are read.
 TreeInputs FitTreeInputs(const Dataset& dataset, Rows rows, const TreeInputOptions& options);
 
-// How many features FitTreeInputs makes of a column.
-int TreeFeatureCount(const v1::Column& column, const v1::Head& head, int max_one_hot);
+// About how many features FitTreeInputs makes of a field.
+int TreeFeatureCount(const Field& field, const v1::Head& head, int max_one_hot);
 
 }  // namespace accrete
 

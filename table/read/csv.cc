@@ -1,135 +1,123 @@
 #include "table/read/csv.h"
 
-#include <csv.h>
-#include <unicode/utf8.h>
-
 #include <algorithm>
+#include <optional>
 #include <utility>
-#include <vector>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/strip.h"
-#include "base/files.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "base/unicode.h"
+#include "table/read/csv_layout.h"
+#include "table/read/record_reader.h"
 
 namespace accrete {
 namespace {
 
-constexpr absl::string_view kByteOrderMark = "\xef\xbb\xbf";
+using Record = std::span<const absl::string_view>;
 
-bool IsUtf8Text(absl::string_view text) {
-  for (size_t offset = 0; offset < text.size();) {
-    UChar32 letter = 0;
-    U8_NEXT(text.data(), offset, text.size(), letter);
-    if (letter <= 0) return false;
-  }
-  return true;
+template <typename Range>
+size_t LengthWithoutEmptyTail(const Range& cells) {
+  size_t length = cells.size();
+  while (length > 0 && cells[length - 1].empty()) --length;
+  return length;
 }
 
-// Takes the first line off `text`, with its LF, CRLF or CR.
-absl::string_view TakeLine(absl::string_view& text) {
-  size_t end =
-      std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
-  end += text.substr(end, 2) == "\r\n" ? 2 : 1;
-  const absl::string_view line = text.substr(0, end);
-  text.remove_prefix(line.size());
-  return line;
-}
-
-// Feeds libcsv line by line, which is how each row learns where it starts.
-class CsvParser {
+class TableBuilder {
  public:
-  CsvParser() { csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI); }
-  CsvParser(const CsvParser&) = delete;
-  CsvParser& operator=(const CsvParser&) = delete;
-  ~CsvParser() { csv_free(&parser_); }
+  TableBuilder(Record header, char separator) {
+    for (const absl::string_view name : header) table_.names.emplace_back(name);
+    table_.columns.resize(header.size());
+    table_.separator = separator;
+  }
 
-  absl::StatusOr<TextTable> Parse(absl::string_view text) && {
-    while (!text.empty() && status_.ok()) {
-      const absl::string_view line = TakeLine(text);
-      ++line_;
-      if (!IsUtf8Text(line)) {
-        return BadInput("line ", line_, " is not UTF-8 text; save the table as CSV in UTF-8");
-      }
-      if (row_start_ == 0 && absl::StripAsciiWhitespace(line).empty()) {
-        OnBlankLine();
-        continue;
-      }
-      if (row_start_ == 0) row_start_ = line_;
-      if (csv_parse(&parser_, line.data(), line.size(), OnCell, OnRow, this) != line.size()) {
-        return BadInput("line ", row_start_,
-                        " has a misplaced quote; cells must be separated by commas, "
-                        "and one that holds a quote must be in quotes, with the inner one doubled");
-      }
+  size_t rows() const { return table_.rows(); }
+
+  absl::Status Add(Record cells, size_t line) {
+    const size_t filled = LengthWithoutEmptyTail(cells);
+    // Only in a table of one column is a blank line a row: that is how it spells a gap.
+    const bool lone = table_.columns.size() == 1;
+    if (filled == 0 && cells.size() != table_.columns.size() && !lone) return absl::OkStatus();
+    if (!lone && std::ranges::equal(cells, table_.names)) {
+      ++repeated_headers_;
+      return absl::OkStatus();
     }
-    if (status_.ok() && csv_fini(&parser_, OnCell, OnRow, this) != 0) {
-      return BadInput("line ", row_start_,
-                      " opens a quote that is never closed; the file may be cut short");
+    if (filled > 0) RETURN_IF_ERROR(CheckWidth(cells.size(), filled, line));
+    for (size_t i = 0; i < table_.columns.size(); ++i)
+      table_.columns[i].Append(i < filled ? cells[i] : "");
+    table_.lines.push_back(line);
+    if (filled > 0 || (lone && !cells.empty())) rows_to_keep_ = rows();
+    return absl::OkStatus();
+  }
+
+  void Reserve(double factor) {
+    for (TextColumn& column : table_.columns) column.Reserve(factor);
+  }
+
+  TextTable Finish() && {
+    // Spreadsheets leave rows of bare separators below a table.
+    if (rows_to_keep_ > 0 && rows_to_keep_ < rows()) {
+      table_.notes.push_back(
+          absl::StrCat("Skipped ", Count(rows() - rows_to_keep_, "empty row"), " at the end."));
+      table_.lines.resize(rows_to_keep_);
+      for (TextColumn& column : table_.columns) column.Resize(rows_to_keep_);
     }
-    RETURN_IF_ERROR(status_);
-    if (table_.names.empty())
-      return BadInput("the file is empty; it needs a header that names the columns");
+    if (repeated_headers_ > 0)
+      table_.notes.push_back(
+          absl::StrCat("Skipped ", Count(repeated_headers_, "repeat"), " of the header."));
     return std::move(table_);
   }
 
  private:
-  static void OnCell(void* data, size_t size, void* self) {
-    static_cast<CsvParser*>(self)->AddCell(
-        absl::StripAsciiWhitespace({static_cast<char*>(data), size}));
-  }
-  static void OnRow(int /*terminator*/, void* self) { static_cast<CsvParser*>(self)->EndRow(); }
-
-  // Only in a table of one column is a blank line a row: that is how it spells a gap.
-  void OnBlankLine() {
-    if (table_.columns.size() != 1) return;
-    table_.columns[0].Append("");
-    table_.lines.push_back(line_);
-  }
-
-  void AddCell(absl::string_view cell) {
-    if (table_.columns.empty()) table_.names.emplace_back(cell);
-    if (cells_ < table_.columns.size()) table_.columns[cells_].Append(cell);
-    ++cells_;
+  // Some programs end the header, or every row, with one more separator. Where only some rows have
+  // an extra one, their cells may have shifted.
+  absl::Status CheckWidth(size_t cells, size_t filled, size_t line) {
+    const size_t header = table_.names.size();
+    if (!width_ && filled <= header && cells <= header + 1 &&
+        cells >= LengthWithoutEmptyTail(table_.names))
+      width_ = cells;
+    if (cells == width_ && filled <= header) return absl::OkStatus();
+    const bool same = cells == header;
+    return BadInput("line ", line, " has ", Count(cells, "cell"), ", but the ",
+                    same ? "first row" : "header", " has ", same ? width_.value_or(0) : header,
+                    "; a cell that holds the separator needs quotes, and a short "
+                    "last row means that the file is cut short");
   }
 
-  void EndRow() {
-    if (table_.columns.empty()) {
-      table_.columns.resize(cells_);
-      if (cells_ == 1 && table_.names[0].find_first_of(";\t|") != std::string::npos) {
-        status_ =
-            BadInput("line ", row_start_, " separates its names with something other than commas (",
-                     Quote(table_.names[0]), "); save the table as comma-separated CSV");
-      }
-    } else if (cells_ == table_.columns.size()) {
-      table_.lines.push_back(row_start_);
-    } else {
-      status_ = BadInput("line ", row_start_, " has ", Count(cells_, "cell"),
-                         ", but the header has ", table_.columns.size(),
-                         "; the header must be the first row, and a cell with a comma "
-                         "must be in quotes");
-    }
-    cells_ = 0;
-    row_start_ = 0;
-  }
-
-  csv_parser parser_{};
   TextTable table_;
-  absl::Status status_;
-  size_t line_ = 0;
-  size_t row_start_ = 0;  // 0 between rows.
-  size_t cells_ = 0;      // So far in this row.
+  std::optional<size_t> width_;
+  size_t rows_to_keep_ = 0;
+  size_t repeated_headers_ = 0;
 };
 
 }  // namespace
 
-absl::StatusOr<TextTable> ParseCsv(absl::string_view text) {
-  return CsvParser().Parse(absl::StripPrefix(text, kByteOrderMark));
-}
+absl::StatusOr<TextTable> ParseCsv(absl::string_view text,
+                                   const std::vector<std::string>& expected) {
+  const CsvLayout layout = FindCsvLayout(text, expected);
+  RecordReader reader(layout.from_header, layout.separator, layout.header_line);
+  Record header;
+  while (header.empty() && !reader.done()) {
+    ASSIGN_OR_RETURN(header, reader.Next());
+  }
+  if (LengthWithoutEmptyTail(header) == 0)
+    return BadInput("the file is empty; it needs a header that names the columns");
 
-absl::StatusOr<TextTable> ReadCsv(const std::string& path) {
-  ASSIGN_OR_RETURN(const Blob file, ReadFile(path));
-  return At(path, ParseCsv(file.bytes()));
+  constexpr size_t kRowsBeforeReserving = 10'000;
+  TableBuilder builder(header, layout.separator);
+  for (size_t records = 1; !reader.done(); ++records) {
+    ASSIGN_OR_RETURN(const Record cells, reader.Next());
+    RETURN_IF_ERROR(builder.Add(cells, reader.line()));
+    if (records == kRowsBeforeReserving) {
+      builder.Reserve(1.05 * static_cast<double>(text.size()) /
+                      static_cast<double>(text.size() - reader.rest().size()));
+    }
+  }
+  TextTable table = std::move(builder).Finish();
+  if (!Trim(text.substr(0, text.size() - layout.from_header.size())).empty()) {
+    table.notes.push_back(absl::StrCat("Took line ", layout.header_line,
+                                       " for the header, and skipped what is above it."));
+  }
+  return table;
 }
 
 }  // namespace accrete

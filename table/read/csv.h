@@ -2,18 +2,17 @@
 #define ACCRETE_TABLE_READ_CSV_H_
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "table/read/text_table.h"
 
 namespace accrete {
 
-// Splits comma-separated UTF-8 text whose first row names the columns.
-// InvalidArgument, with the line: another encoding or separator, a bad quote, a ragged row.
-absl::StatusOr<TextTable> ParseCsv(absl::string_view text);
-
-// The same for a file. Errors name it.
-absl::StatusOr<TextTable> ReadCsv(const std::string& path);
+// Splits UTF-8 text whose cells are separated by commas, semicolons, tabs or pipes. `expected` has
+// names that the header should hold. InvalidArgument, with the line: a bad quote or a ragged row.
+absl::StatusOr<TextTable> ParseCsv(absl::string_view text,
+                                   const std::vector<std::string>& expected = {});
 
 }  // namespace accrete
 

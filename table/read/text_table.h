@@ -2,11 +2,13 @@
 #define ACCRETE_TABLE_READ_TEXT_TABLE_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "table/table.h"
 
 namespace accrete {
 
@@ -15,30 +17,69 @@ class TextColumn {
  public:
   void Append(absl::string_view cell) {
     text_.append(cell.data(), cell.size());
-    bounds_.push_back(text_.size());
+    bounds_.push_back(static_cast<uint32_t>(text_.size()));
   }
+  // Drops cells from the end, or adds empty ones.
+  void Resize(size_t rows) {
+    bounds_.resize(rows + 1, bounds_.back());
+    text_.resize(bounds_.back());
+  }
+  // Makes room for this many times the present content.
+  void Reserve(double factor);
+
+  size_t bytes() const { return text_.size(); }
+  size_t size() const { return bounds_.size() - 1; }
   absl::string_view operator[](size_t row) const {
     return {text_.data() + bounds_[row], bounds_[row + 1] - bounds_[row]};
   }
 
  private:
   std::string text_;
-  std::vector<size_t> bounds_ = {0};
+  std::vector<uint32_t> bounds_ = {0};
 };
 
-// A file split into cells, before any has a type.
+// One or more files split into cells, before any has a type.
 struct TextTable {
+  struct Source {
+    std::string name;
+    size_t first_row = 0;
+  };
+
   size_t rows() const { return lines.size(); }
 
   // InvalidArgument: no column has that name (the message lists the nearest), or two have.
   absl::StatusOr<size_t> Find(const std::string& name) const;
+  // Finds many at once. A name may also differ in case and punctuation, if that leaves one match.
+  absl::StatusOr<std::vector<size_t>> Match(const std::vector<std::string>& wanted) const;
 
-  // "line 7, column 'age'", for messages.
+  // JSON Lines leave out a key that has no value. Adds those of `wanted` as empty columns, with a
+  // note. InvalidArgument: it has none of them, so it is some other table.
+  absl::Status AddUnusedKeys(const std::vector<std::string>& wanted);
+
+  // "train.csv: line 7, column 'age'", for messages.
   std::string Place(size_t row, size_t column) const;
+  // The first file's name, for messages about the whole table.
+  const std::string& name() const { return sources.front().name; }
 
   std::vector<std::string> names;
   std::vector<TextColumn> columns;
-  std::vector<size_t> lines;  // Where each row starts in the file, from 1.
+  std::vector<size_t> lines;  // Where each row starts in its file, from 1.
+  std::vector<Source> sources = {{"the table"}};
+  bool has_header = true;
+  char separator = ',';            // It hints at how the file writes numbers.
+  std::vector<std::string> notes;  // What was passed over, for the user.
+};
+
+// Some rows of one column. It borrows the table and the rows.
+struct Cells {
+  size_t size() const { return rows.size(); }
+  absl::string_view operator[](size_t i) const { return table.columns[column][rows[i]]; }
+  const std::string& name() const { return table.names[column]; }
+  std::string Place(size_t i) const { return table.Place(rows[i], column); }
+
+  const TextTable& table;
+  size_t column;
+  Rows rows;
 };
 
 }  // namespace accrete

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "accrete/v1/table.pb.h"
+#include "accrete/v1/spec.pb.h"
 #include "table/read/text_table.h"
 #include "table/table.h"
 
@@ -20,13 +20,18 @@ struct LabelledRows {
   std::vector<std::string> notes;  // What was skipped, for the user.
 };
 
-// Completes `head`, which has its name and may have a kind and a weight column, from training rows.
-// InvalidArgument: the label cannot be learned as that kind, or a weight is not a number from 0.
-absl::StatusOr<LabelledRows> LearnLabels(const TextTable& text, v1::Head& head);
+// Describes the spec's label in `head`, from training rows.
+// InvalidArgument: the label cannot be learned as the spec's task, or a weight is not a number from
+// 0.
+absl::StatusOr<LabelledRows> LearnLabels(const TextTable& text, const v1::JobSpec& spec,
+                                         v1::Head& head);
 
-// Reads rows to score against a complete head. They are weighted if they have its weight column.
+// Reads rows to score against a head. They are weighted if they have its weight column.
 // InvalidArgument: a label is not of the head's kind or among its classes.
 absl::StatusOr<LabelledRows> ReadLabels(const TextTable& text, const v1::Head& head);
+
+// What the spec says about a column, which may be nothing.
+const v1::ColumnSpec& SpecOf(const v1::JobSpec& spec, const std::string& column);
 
 }  // namespace accrete
 

@@ -1,56 +1,121 @@
 #include "table/split/folds.h"
 
 #include <algorithm>
-#include <numeric>
+#include <functional>
 
+#include <tuple>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "base/matrix.h"
 #include "base/random.h"
 
 namespace accrete {
 namespace {
 
+// A row's class, or which twentieth of the rows its label is in.
+std::vector<size_t> Stratify(const Targets& targets, bool has_classes) {
+  constexpr size_t kStretches = 20;
+  std::vector<size_t> strata(targets.size());
+  std::vector<double> sorted = has_classes ? std::vector<double>() : targets.labels;
+  std::ranges::sort(sorted);
+  std::vector<double> bounds;
+  for (size_t i = 1; i < kStretches && !has_classes; ++i)
+    bounds.push_back(sorted[i * sorted.size() / kStretches]);
+  for (size_t row = 0; row < strata.size(); ++row) {
+    const double label = targets.labels[row];
+    strata[row] = has_classes ? static_cast<size_t>(label)
+                              : std::ranges::upper_bound(bounds, label) - bounds.begin();
+  }
+  return strata;
+}
+
+struct Unit {
+  size_t place = 0;
+  size_t rows = 0;
+  size_t stratum = 0;  // The rarest among its rows.
+};
+
+}  // namespace
+
+std::vector<Row> Folds::HeldOut(int fold) const {
+  std::vector<Row> rows = RowRange(0, of_row.size());
+  std::erase_if(rows, [&](Row row) { return of_row[row] != fold; });
+  return rows;
+}
+
+std::vector<Row> Folds::Training(int fold) const {
+  std::vector<Row> rows = RowRange(0, of_row.size());
+  std::erase_if(rows, [&](Row row) { return of_row[row] == fold || of_row[row] == kUnused; });
+  return rows;
+}
+
 // More folds train each model on more rows, which matters most where rows are few and cheap.
 // Even counts keep a pair of cores busy.
-int DefaultFolds(size_t rows) {
+int DefaultFoldCount(size_t rows) {
   if (rows <= 10'000) return 8;
   if (rows <= 100'000) return 6;
   return rows <= 400'000 ? 4 : 2;
 }
 
-}  // namespace
+Folds DealFolds(const Targets& targets, bool has_classes, int count, uint64_t seed) {
+  const std::vector<size_t> strata = Stratify(targets, has_classes);
+  std::vector<size_t> stratum_rows(std::ranges::max(strata) + 1);
+  for (const size_t stratum : strata) ++stratum_rows[stratum];
 
-v1::Split ChooseSplit(const v1::JobSpec& spec, size_t rows) {
-  v1::Split split;
-  const size_t folds = spec.has_folds() ? spec.folds() : DefaultFolds(rows);
-  split.set_folds(static_cast<int>(std::min(folds, rows)));
-  split.set_seed(DeriveSeed(spec.seed(), "split"));
-  return split;
+  std::vector<Unit> units;
+  std::vector<size_t> unit_of_row(targets.size());
+  absl::flat_hash_map<uint32_t, uint32_t> places;
+  for (size_t row = 0; row < targets.size(); ++row) {
+    const size_t place = unit_of_row[row] =
+        places.emplace(targets.unit(row), units.size()).first->second;
+    if (place == units.size()) units.push_back({place, 0, strata[row]});
+    ++units[place].rows;
+    if (stratum_rows[strata[row]] < stratum_rows[units[place].stratum])
+      units[place].stratum = strata[row];
+  }
+  // Large units go first, so that small ones can even things out.
+  Random(seed).Shuffle(units);
+  std::ranges::stable_sort(units, std::greater(), &Unit::rows);
+
+  std::vector<size_t> sizes(std::min<size_t>(count, units.size()));
+  Matrix<size_t> shares(stratum_rows.size(), sizes.size());
+  std::vector<int32_t> fold_of_unit(units.size());
+  for (const Unit& unit : units) {
+    const std::span<size_t> share = shares[unit.stratum];
+    size_t fold = 0;
+    for (size_t other = 1; other < sizes.size(); ++other) {
+      if (std::tie(share[other], sizes[other]) < std::tie(share[fold], sizes[fold])) fold = other;
+    }
+    share[fold] += unit.rows;
+    sizes[fold] += unit.rows;
+    fold_of_unit[unit.place] = static_cast<int32_t>(fold);
+  }
+  Folds folds;
+  for (const size_t unit : unit_of_row) folds.of_row.push_back(fold_of_unit[unit]);
+  return folds;
 }
 
-Folds::Folds(const Targets& targets, const v1::Split& split)
-    : count_(split.folds()), fold_of_row_(targets.size()) {
-  Random random(split.seed());
-  std::vector<Row> order = RowRange(0, targets.size());
-  random.Shuffle(order);
-  std::ranges::stable_sort(order, {}, [&](Row row) { return targets.labels[row]; });
-
-  std::vector<int> deal(split.folds());
-  std::iota(deal.begin(), deal.end(), 0);
-  for (size_t i = 0; i < order.size(); ++i) {
-    const size_t turn = i % deal.size();
-    // A fixed order would give one fold the lowest label of every round. Within a class the order
-    // stays, which keeps the folds' counts of it within one of each other.
-    if (turn == 0 && i > 0 && targets.labels[order[i]] != targets.labels[order[i - 1]])
-      random.Shuffle(deal);
-    fold_of_row_[order[i]] = deal[turn];
+Folds SplitForward(std::span<const double> times, double gap) {
+  std::vector<double> sorted(times.begin(), times.end());
+  std::ranges::sort(sorted);
+  // The hold-out starts no earlier than the second different time, so that something precedes it.
+  const double second = *std::upper_bound(sorted.begin(), sorted.end() - 1, sorted.front());
+  const double start = std::max(sorted[sorted.size() * 4 / 5], second);
+  Folds folds;
+  for (const double time : times) {
+    folds.of_row.push_back(time >= start        ? 0
+                           : time < start - gap ? Folds::kNeverHeldOut
+                                                : Folds::kUnused);
   }
+  return folds;
 }
 
-std::vector<Row> Folds::Select(int fold, bool inside) const {
-  std::vector<Row> rows;
-  for (Row row = 0; row < fold_of_row_.size(); ++row) {
-    if ((fold_of_row_[row] == fold) == inside) rows.push_back(row);
-  }
-  return rows;
+std::vector<int> DrawParts(const Targets& targets, int count, uint64_t seed) {
+  std::vector<int> parts(targets.size());
+  for (size_t row = 0; row < parts.size(); ++row)
+    parts[row] = static_cast<int>(DeriveSeed(seed, targets.unit(row)) % count);
+  return parts;
 }
 
 }  // namespace accrete

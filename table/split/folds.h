@@ -1,32 +1,38 @@
 #ifndef ACCRETE_TABLE_SPLIT_FOLDS_H_
 #define ACCRETE_TABLE_SPLIT_FOLDS_H_
 
+#include <cstdint>
 #include <vector>
 
-#include "accrete/v1/spec.pb.h"
-#include "table/dataset.h"
+#include "table/table.h"
 
 namespace accrete {
 
-// The split for a table of this size, with at least one row in every fold.
-v1::Split ChooseSplit(const v1::JobSpec& spec, size_t rows);
+// Which fold holds each row out. A fold trains on every other row that is in use.
+struct Folds {
+  static constexpr int32_t kNeverHeldOut = -1;
+  static constexpr int32_t kUnused = -2;
 
-// Rows dealt into folds of near-equal size, each with its share of every class or, for a
-// regression, of every stretch of the label's range. Rows come in the table's order.
-class Folds {
- public:
-  Folds(const Targets& targets, const v1::Split& split);
+  // Rows come in the table's order.
+  std::vector<Row> HeldOut(int fold) const;
+  std::vector<Row> Training(int fold) const;
 
-  int count() const { return count_; }
-  std::vector<Row> HeldOut(int fold) const { return Select(fold, true); }
-  std::vector<Row> Training(int fold) const { return Select(fold, false); }
-
- private:
-  std::vector<Row> Select(int fold, bool inside) const;
-
-  int count_;
-  std::vector<int> fold_of_row_;
+  std::vector<int32_t> of_row;
 };
+
+// The number of folds that suits a table of this size.
+int DefaultFoldCount(size_t rows);
+
+// Deals whole units into `count` folds, or one each if they are fewer. The folds get near-equal
+// shares of every class or, for a quantity, of every stretch of its range.
+Folds DealFolds(const Targets& targets, bool has_classes, int count, uint64_t seed);
+
+// Holds out about the latest fifth of the rows, and trains on those more than `gap` before them.
+// Rows of equal time stay together. Either side may come out empty.
+Folds SplitForward(std::span<const double> times, double gap);
+
+// A random part from 0 to `count` - 1 for each row, the same for all rows of a unit.
+std::vector<int> DrawParts(const Targets& targets, int count, uint64_t seed);
 
 }  // namespace accrete
 

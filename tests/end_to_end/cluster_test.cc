@@ -114,6 +114,16 @@ TEST_F(ClusterTest, AJobWithoutAModelIsNoSuccess) {
   EXPECT_FALSE(folder_.Has("m"));
 }
 
+TEST_F(ClusterTest, TheFlagOutranksTheVariable) {
+  setenv("ACCRETE_CONNECT", "state/client.json", 1);
+  Succeed(folder_, "status");
+  Stop(*StartWorker());
+  setenv("ACCRETE_CONNECT", "missing.json", 1);
+  Do("status");
+  EXPECT_EQ(Accrete(folder_, "status").status, 2);
+  unsetenv("ACCRETE_CONNECT");
+}
+
 TEST_F(ClusterTest, WrongCallsExitWithTwoAndALostCoordinatorWithOne) {
   EXPECT_EQ(Try("wait nonesuch").status, 2);
   EXPECT_EQ(Accrete(folder_, "status --connect state/worker.json").status, 2);

@@ -1,3 +1,7 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <nlohmann/json.hpp>
 
@@ -128,6 +132,30 @@ TEST_F(FitTest, KeepsTheBestModelOnInterrupt) {
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr("cancelled"));
   EXPECT_GT(json::parse(Do("evaluate m test.csv --json").out).at("auc"), 0.8);
+}
+
+TEST_F(FitTest, DrawsABarOnATerminalAndOnlyThere) {
+  const Descriptor terminal(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
+  ASSERT_EQ(unlockpt(terminal.number()), 0);
+  setenv("TERM", "xterm", 1);
+  Program fit(folder_, {"fit", "train.csv", "--label", "y", "--spec", "quick.yaml"},
+              {.errors = ptsname(terminal.number())});
+  std::string screen;
+  for (char letter = 0; read(terminal.number(), &letter, 1) == 1;) screen += letter;
+  EXPECT_EQ(fit.Wait().status, 0);
+  EXPECT_THAT(screen, HasSubstr("#####] 100%"));
+  EXPECT_THAT(FitQuickly().err, testing::Not(HasSubstr("%")));
+}
+
+TEST_F(FitTest, SavesItsModelThoughNobodyReadsItsProgress) {
+  ASSERT_EQ(mkfifo((folder_ / "pipe").c_str(), 0600), 0);
+  std::optional<Descriptor> reader(
+      open((folder_ / "pipe").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  Program fit(folder_, {"fit", "train.csv", "--label", "y", "--spec", "quick.yaml"},
+              {.errors = folder_ / "pipe"});
+  reader.reset();
+  EXPECT_EQ(fit.Wait().status, 0);
+  EXPECT_TRUE(folder_.Has("model.accrete"));
 }
 
 TEST_F(FitTest, BadInputExitsWithTwoAndLeavesNoFile) {

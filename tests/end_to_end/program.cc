@@ -13,13 +13,16 @@
 
 namespace accrete {
 
-Program::Program(const Scratch& folder, std::vector<std::string> arguments) {
+Program::Program(const Scratch& folder, std::vector<std::string> arguments,
+                 const Redirections& redirections) {
+  streams_.Write("err", "");
+  const std::string errors = redirections.errors.empty() ? streams_ / "err" : redirections.errors;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, (streams_ / "out").c_str(),
                                    O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, (streams_ / "err").c_str(),
-                                   O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(), O_WRONLY | O_NOCTTY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, redirections.input.c_str(), O_RDONLY, 0);
   posix_spawn_file_actions_addchdir_np(&actions, (folder / "").c_str());
   arguments.insert(arguments.begin(), ACCRETE_PROGRAM);
   std::vector<char*> argv(arguments.size() + 1);

@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -17,10 +16,17 @@ struct Outcome {
   std::string err;
 };
 
+// Files to use as the program's streams.
+struct Redirections {
+  std::string input = "/dev/null";
+  std::string errors;  // By default they are captured.
+};
+
 // The real accrete program, running in `folder`. It is killed if it outlives the object.
 class Program {
  public:
-  Program(const Scratch& folder, std::vector<std::string> arguments);
+  Program(const Scratch& folder, std::vector<std::string> arguments,
+          const Redirections& redirections = {});
   ~Program();
 
   void Signal(int number) const;

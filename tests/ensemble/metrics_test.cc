@@ -57,6 +57,16 @@ TEST(Metrics, OfARegressionAreInTheLabelsUnits) {
              {{"rmse", std::sqrt(3)}, {"mae", 1.5}, {"r2", 0}});
 }
 
+TEST(Metrics, ComeWithThePriorsScoreAndAStandardErrorByUnit) {
+  const v1::Head head = DatasetOf("x,y\n1,8\n2,12\n", "task: regression").head;
+  Targets targets{{10, 10, 14, 14}, {1, 1, 1, 1}};  // Losses of 0, 0, 4 and 4 under the prior.
+  const auto first = [&] { return Evaluate(head, Matrix<double>(4, 1), targets).scores(0); };
+  EXPECT_DOUBLE_EQ(first().prior(), std::sqrt(8));
+  EXPECT_DOUBLE_EQ(first().standard_error(), std::sqrt(8) * std::sqrt(16.0 / 3 / 4) / 4);
+  targets.units = {0, 0, 2, 2};
+  EXPECT_DOUBLE_EQ(first().standard_error(), std::sqrt(8) * 2 / 4);
+}
+
 TEST(Metrics, ThatTheRowsLeaveUndefinedAreLeftOut) {
   EXPECT_FALSE(
       Score(DatasetOf("x,y\n1,no\n2,yes\n").head, {1, 2}, {{1, 1}, {1, 1}}).contains("auc"));

@@ -1,3 +1,5 @@
+#include <tbb/task_arena.h>
+
 #include <cmath>
 #include <deque>
 
@@ -43,6 +45,8 @@ class Members {
     for (const Matrix<float>& logits : logits_) outputs.logits.push_back(&logits);
     return outputs;
   }
+
+  std::vector<double>& labels() { return targets_.labels; }
 
   Mixture Fit(const std::string& ensembler, const std::vector<double>& complexities) const {
     return FitMixture(Spec("ensemblers: " + ensembler).ensemblers(0), Outputs(), complexities);
@@ -102,19 +106,37 @@ TEST(Weights, AreEvenedOutOnFewRows) {
   EXPECT_NEAR(gap("1e6"), 0, 1e-2);
 }
 
+TEST(Weights, AreTheSameOnOneThreadAndOnSeveral) {
+  const Members members(v1::Head::MULTICLASS, {1, 0.5, 0.2}, 6000);
+  const auto fit = [&] { return members.Fit("complexity_regularized", {0, 0, 0}).weights; };
+  EXPECT_EQ(tbb::task_arena(1).execute(fit), fit());
+}
+
+TEST(Weights, ThatScoreARowNeverSawItsLabel) {
+  Members members(v1::Head::REGRESSION, {1, 0.5}, 50);
+  const auto fit = [&] { return members.Fit("{complexity_regularized: {evenness: 0}}", {0, 0}); };
+  const Mixture before = fit();
+  members.labels()[7] += 20;
+  const Mixture after = fit();
+  EXPECT_GT(std::abs(after.weights[0] - before.weights[0]) +
+                std::abs(after.weights[1] - before.weights[1]),
+            0.02);
+  EXPECT_NEAR(after.cross_fitted[7][0], before.cross_fitted[7][0], 1e-3);
+}
+
 TEST(HeldOutRows, SampleALargeTableAndKeepLogitsWithTheirLabels) {
   constexpr size_t kRows = HeldOutRows::kMostLogits * 5 / 4;
-  Dataset dataset = DatasetOf("x,y\n1,1\n2,2.5\n3,7\n");
-  dataset.table.rows = kRows;
+  Dataset dataset = DatasetOf("x,y\n1,1\n2,2.5\n3,7\n", "folds: 2");
+  dataset.split.set_held_out_rows(kRows);
   dataset.targets = {std::vector(kRows, 0.0), std::vector(kRows, 1.0)};
   std::iota(dataset.targets.labels.begin(), dataset.targets.labels.end(), 0);
-  const Folds folds(dataset.targets, ChooseSplit(Spec(), kRows));
+  dataset.folds = DealFolds(dataset.targets, false, 2, 1);
   std::vector<Blob> blobs;
-  for (int fold = 0; fold < folds.count(); ++fold) {
-    const std::vector<Row> rows = folds.HeldOut(fold);
+  for (int fold = 0; fold < 2; ++fold) {
+    const std::vector<Row> rows = dataset.folds.HeldOut(fold);
     blobs.push_back(Blob::Own(std::vector<float>(rows.begin(), rows.end())));
   }
-  const HeldOutRows held_out(dataset, folds, 1);
+  const HeldOutRows held_out(dataset);
   EXPECT_NEAR(held_out.targets().size(), HeldOutRows::kMostLogits, 2000);
   EXPECT_TRUE(std::ranges::equal(Must(held_out.Gather(blobs)).values(), held_out.targets().labels));
   blobs.pop_back();

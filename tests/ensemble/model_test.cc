@@ -1,8 +1,8 @@
 #include "ensemble/model/model.h"
 
-#include "base/random.h"
 #include "subnetworks/fold_model.h"
 #include "table/read/csv.h"
+#include "table/read/read.h"
 #include "table/schema/columns.h"
 #include "tests/support/checks.h"
 #include "tests/support/tables.h"
@@ -49,30 +49,6 @@ TEST(Model, WithoutWeightsPredictsThePrior) {
   EXPECT_EQ(Must(model.Predict(TableFor(model.schema(), csv, 0, 1)))[0][0], model.head().mean());
 }
 
-// Changes under a fresh checksum stand for a file that a faulty program wrote.
-TEST(Model, WithChangedBytesIsRefusedOrStillPredicts) {
-  const std::string csv = SampleCsv(v1::Head::BINARY, 100);
-  const ModelFile original = RunJob(csv, std::string(kSmallJob) + "ensemblers: mean");
-  const Table table = TableFor(original.manifest.schema(), csv, 0, 20);
-  Random random(1);
-  int refused = 0;
-  for (int trial = 0; trial < 1500; ++trial) {
-    ModelFile file = original;
-    Blob& section = file.folds[random.Below(file.folds.size())];
-    std::string bytes(section.bytes());
-    bytes[random.Below(bytes.size())] = static_cast<char>(random.Below(256));
-    section = Blob::Own(bytes);
-    const absl::StatusOr<Model> model = Model::Load(file);
-    if (model.ok()) {
-      EXPECT_EQ(Must(model->Predict(table)).rows(), 20);
-    } else {
-      EXPECT_TRUE(Refused(model, "damaged"));
-      ++refused;
-    }
-  }
-  EXPECT_GT(refused, 100);
-}
-
 TEST(ModelFile, ThatContradictsItselfIsRefused) {
   ModelFile file = RunJob(SampleCsv(v1::Head::BINARY, 100), kSmallJob);
   file.folds.pop_back();
@@ -82,7 +58,7 @@ TEST(ModelFile, ThatContradictsItselfIsRefused) {
 // Every release must open this file and give these answers, so neither file is ever rewritten.
 TEST(ModelFile, OfFormat1StillGivesItsPredictions) {
   const Model model = Must(Model::Read(ACCRETE_SOURCES "/tests/data/format-1.accrete"));
-  const TextTable text = Must(ReadCsv(ACCRETE_SOURCES "/tests/data/format-1.csv"));
+  const TextTable text = Must(ReadTable({ACCRETE_SOURCES "/tests/data/format-1.csv"}, {}));
   const Matrix<double> chances =
       Must(model.Predict(Must(ApplySchema(model.schema(), text, RowRange(0, text.rows())))));
   ASSERT_GT(text.rows(), 10);

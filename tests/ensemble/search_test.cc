@@ -28,7 +28,7 @@ Names NamesOf(const Messages& messages) {
 // Plays the workers, with no training: candidates score as `objective` says of their names.
 class Rehearsal {
  public:
-  explicit Rehearsal(const std::string& spec) : search(Spec(spec), Shape(), Split(), "table") {}
+  explicit Rehearsal(const std::string& spec) : search(Spec(spec), Shape(), "table") {}
 
   const v1::IterationReport& Iterate(std::optional<TimeBudget> budget = {}) {
     std::vector<v1::Task> tasks = search.BeginIteration(budget).tasks;
@@ -57,13 +57,9 @@ class Rehearsal {
 
  private:
   static TableShape Shape() {
-    const Dataset dataset = DatasetOf(SampleCsv(v1::Head::BINARY, 100));
-    return {dataset.schema, dataset.head, 5000, 2};
-  }
-  static v1::Split Split() {
-    v1::Split split;
-    split.set_folds(2);
-    return split;
+    Dataset dataset = DatasetOf(SampleCsv(v1::Head::BINARY, 100), "folds: 2");
+    dataset.split.set_training_rows(5000);
+    return {dataset.schema, dataset.head, dataset.split};
   }
 
   v1::TaskResult Mix(const v1::MixTask& task) const {

@@ -24,6 +24,12 @@ TEST(Spec, ReadsYamlAndJsonAlike) {
   EXPECT_TRUE(yaml.ensemblers(0).has_mean());
 }
 
+TEST(Spec, TakesNamedThingsAsAListOrAMap) {
+  EXPECT_EQ(Spec("columns: {name: {type: text}, day: {date_order: day_first}}").DebugString(),
+            Spec("columns: [{name: name, type: text}, {name: day, date_order: day_first}]")
+                .DebugString());
+}
+
 TEST(Spec, HasAMinuteUnlessItHasAnotherLimit) {
   EXPECT_EQ(TimeLimit(Spec()), 60);
   EXPECT_EQ(TimeLimit(Spec("iterations: 3")), std::nullopt);
@@ -59,6 +65,10 @@ TEST(Spec, RefusalsNameTheCause) {
       {"generator: pool", "needs at least one"},
       {"generator: {pool: {builders: [{name: a}]}}", "needs either"},
       {"generator: {pool: {builders: [{name: a, net: {}}, {name: a, net: {}}]}}", "two builders"},
+      {"group: y", "cannot also"},
+      {"order_gap: 7d", "needs --order-by"},
+      {"{order_by: t, group: g}", "cannot go with"},
+      {"seed: " + std::string(100000, '['), "not YAML or JSON"},
       {"time: soon", "not a length of time"},
       {"time: -5s", "not a length of time"},
       {"seed: [1", "not YAML or JSON"},

@@ -28,10 +28,9 @@ class CoordinatorTest : public testing::Test {
   std::string Submit(const std::string& limits) {
     v1::SubmitJobRequest request;
     *request.mutable_spec() =
-        Spec("folds: 2\ngenerator: {pool: {builders: [{name: a, net: {}}, {name: b, net: {}}]}}\n" +
-             limits);
-    request.set_dataset(
-        coordinator_.UploadDataset(PackDataset(DatasetOf(SampleCsv(v1::Head::BINARY, 50)))));
+        Spec("generator: {pool: {builders: [{name: a, net: {}}, {name: b, net: {}}]}}\n" + limits);
+    request.set_dataset(coordinator_.UploadDataset(
+        PackDataset(DatasetOf(SampleCsv(v1::Head::BINARY, 50), "folds: 2"))));
     return Must(coordinator_.SubmitJob(request)).id();
   }
 
@@ -89,11 +88,11 @@ class CoordinatorTest : public testing::Test {
 TEST_F(CoordinatorTest, GivesAnExpiredLeaseToAnotherWorkerAndIgnoresTheLateAnswer) {
   Submit("iterations: 1");
   const v1::Lease first = Lease();
-  Pass(Coordinator::kLeaseSeconds - 1);
+  Pass(Job::kLongestLease - 1);
   EXPECT_FALSE(IsRevoked(first));
-  Pass(Coordinator::kLeaseSeconds - 1);
+  Pass(Job::kLongestLease - 1);
   EXPECT_FALSE(IsRevoked(first));
-  Pass(Coordinator::kLeaseSeconds + 1);
+  Pass(Job::kLongestLease + 1);
   EXPECT_TRUE(IsRevoked(first));
 
   const v1::Lease second = Lease();
@@ -101,6 +100,15 @@ TEST_F(CoordinatorTest, GivesAnExpiredLeaseToAnotherWorkerAndIgnoresTheLateAnswe
   EXPECT_TRUE(absl::IsAborted(Complete(first)));
   Must(Complete(second));
   EXPECT_TRUE(absl::IsAborted(Complete(second)));
+}
+
+TEST_F(CoordinatorTest, WaitsLessForALostWorkerInAShortJobAndGivesItsTaskTimeAgain) {
+  Submit("time: 20s");
+  const v1::Lease lost = Lease();
+  Pass(2.1);
+  const v1::Lease again = Lease();
+  EXPECT_EQ(again.task().id(), lost.task().id());
+  EXPECT_GT(again.seconds(), 0.8 * lost.seconds());
 }
 
 TEST_F(CoordinatorTest, RequeuesATaskThatIsHandedBack) {
@@ -133,7 +141,9 @@ TEST_F(CoordinatorTest, MixesWhatIsCompleteAtTheDeadline) {
   const std::string job = Submit("time: 5s");
   CompleteNext(3);
   const v1::Lease straggler = Lease();
-  Pass(4.99);
+  now_ += 4.99;
+  EXPECT_FALSE(IsRevoked(straggler));
+  Pass(0);
   EXPECT_TRUE(IsRevoked(straggler));
   CompleteNext(1);
   const Coordinator::News news = Read(job);

@@ -12,7 +12,6 @@
 #include "server/server.h"
 #include "subnetworks/heads/head.h"
 #include "table/read/csv.h"
-#include "table/schema/prepare.h"
 #include "tests/support/checks.h"
 #include "worker/worker.h"
 
@@ -52,8 +51,23 @@ v1::Builder Recipe(const std::string& yaml) {
       .builders(0);
 }
 
+absl::StatusOr<PreparedDataset> Prepare(const std::string& csv, const std::string& spec) {
+  return PrepareDataset(Must(ParseCsv(csv, {Spec(spec).label()})), Spec(spec));
+}
+
 Dataset DatasetOf(const std::string& csv, const std::string& spec) {
-  return Must(PrepareDataset(Must(ParseCsv(csv)), Spec(spec))).dataset;
+  return Must(Prepare(csv, spec)).dataset;
+}
+
+std::vector<double> Values(const Table& table, size_t field) {
+  return {table[field].begin(), table[field].end()};
+}
+
+std::string Lines(const std::string& header, int rows,
+                  const std::function<std::string(int)>& line) {
+  std::string text = header + "\n";
+  for (int row = 0; row < rows; ++row) absl::StrAppend(&text, line(row), "\n");
+  return text;
 }
 
 std::vector<Row> LastQuarter(const Dataset& dataset) {
@@ -78,9 +92,9 @@ double RelativeLoss(const Dataset& dataset, const TrainedFold& trained) {
 
 ModelFile RunJob(const std::string& csv, const std::string& spec) {
   const auto server = Must(Server::InProcess());
-  const std::jthread worker([&](const std::stop_token& stop) {
-    EXPECT_TRUE(RunWorker(server->WorkerChannel(), server->blobs(), 2, stop).ok());
-  });
+  Worker worker(server->WorkerChannel(), server->blobs(), 2);
+  const std::jthread working(
+      [&](const std::stop_token& stop) { EXPECT_TRUE(worker.Run(stop).ok()); });
   Client client(server->ClientChannel());
   const std::string job = Must(client.Submit(DatasetOf(csv, spec), Spec(spec)));
   Must(client.Wait(job));

@@ -4,12 +4,13 @@
 // Made-up tables, and short ways to turn text into the things under test.
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "accrete/v1/spec.pb.h"
 #include "ensemble/model/model_file.h"
 #include "subnetworks/training/trainer.h"
-#include "table/dataset.h"
+#include "table/prepare/prepare.h"
 
 namespace accrete {
 
@@ -22,7 +23,12 @@ v1::JobSpec Spec(const std::string& yaml = "");
 // From the YAML of a builder's options, such as "net: {hidden: [8]}".
 v1::Builder Recipe(const std::string& yaml);
 
+// The header, and then a line for each row's number.
+std::string Lines(const std::string& header, int rows, const std::function<std::string(int)>& line);
+
+absl::StatusOr<PreparedDataset> Prepare(const std::string& csv, const std::string& spec = "");
 Dataset DatasetOf(const std::string& csv, const std::string& spec = "");
+std::vector<double> Values(const Table& table, size_t field);
 
 // Trains on the first three quarters of the rows and holds out the rest.
 TrainedFold TrainOn(const Dataset& dataset, const v1::Builder& builder, double time_used = 0);

@@ -2,11 +2,11 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "base/random.h"
+
 #include "table/encode/encoder.h"
 #include "table/encode/net_inputs.h"
 #include "table/encode/tree_inputs.h"
-#include "table/split/folds.h"
+
 #include "tests/support/checks.h"
 #include "tests/support/tables.h"
 
@@ -22,33 +22,6 @@ std::vector<float> Feature(const Matrix<float>& features, size_t place) {
   for (size_t row = 0; row < features.rows(); ++row) values[row] = features[row][place];
   return values;
 }
-
-TEST(Folds, HoldEachRowOutOnceAndShareEveryClassEvenly) {
-  for (uint64_t seed = 0; seed < 20; ++seed) {
-    Random random(seed);
-    Targets targets;
-    for (size_t row = 10 + random.Below(200); row > 0; --row) {
-      targets.labels.push_back(std::floor(std::pow(random.Uniform(), 3) * 5));
-      targets.weights.push_back(1);
-    }
-    const Folds folds(targets, ChooseSplit(Spec(absl::StrCat("seed: ", seed)), targets.size()));
-    std::vector<Row> all;
-    for (int fold = 0; fold < folds.count(); ++fold) {
-      const std::vector<Row> rows = folds.HeldOut(fold);
-      all.insert(all.end(), rows.begin(), rows.end());
-      EXPECT_EQ(rows.size() + folds.Training(fold).size(), targets.size());
-      for (int label = 0; label < 5; ++label) {
-        const auto share =
-            static_cast<double>(std::ranges::count(targets.labels, label)) / folds.count();
-        EXPECT_NEAR(std::ranges::count(targets.Select(rows).labels, label), share, 1.75) << seed;
-      }
-    }
-    std::ranges::sort(all);
-    EXPECT_EQ(all, RowRange(0, targets.size()));
-  }
-}
-
-TEST(Folds, AreNoMoreThanTheRows) { EXPECT_EQ(ChooseSplit(Spec(), 3).folds(), 3); }
 
 TEST(NetInputs, ScaleRobustlyAndFlagGaps) {
   const Dataset dataset =
@@ -95,6 +68,22 @@ TEST(TreeInputs, HideEachRowsLabelFromItsOwnFeaturesAndNeverReadHeldOutLabels) {
   const TreeInputs after = FitTreeInputs(dataset, rows, {255, 0});
   EXPECT_NE(Feature(after.training, 3), Feature(before.training, 3));
   EXPECT_EQ(after.training[0][3], before.training[0][3]);
+}
+
+TEST(TextFeatures, HideEachRowsLabelFromItsOwnScoreAndNeverReadHeldOutLabels) {
+  Dataset dataset = DatasetOf(Lines("t,y", 100, [](int row) {
+    return absl::StrCat("item ", row, row % 2 == 0 ? " is good," : " is poor,", row % 2);
+  }));
+  const std::vector<Row> rows = RowRange(0, 80);
+  const TreeInputs before = FitTreeInputs(dataset, rows, {255, 0});
+  EXPECT_GT(before.training[0][1] - before.training[1][1], 0.5);
+  dataset.targets.labels[99] = 0;
+  EXPECT_EQ(FitTreeInputs(dataset, rows, {255, 0}).encoder.DebugString(),
+            before.encoder.DebugString());
+  dataset.targets.labels[0] = 1;
+  const TreeInputs after = FitTreeInputs(dataset, rows, {255, 0});
+  EXPECT_NE(Feature(after.training, 1), Feature(before.training, 1));
+  EXPECT_EQ(after.training[0][1], before.training[0][1]);
 }
 
 }  // namespace

@@ -1,0 +1,163 @@
+#include "table/prepare/prepare.h"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "table/prepare/leaks.h"
+#include "table/prepare/splitting.h"
+#include "table/schema/columns.h"
+#include "table/schema/inference.h"
+#include "table/schema/labels.h"
+
+namespace accrete {
+namespace {
+
+// The places of the columns to learn from.
+absl::StatusOr<std::vector<size_t>> ChooseColumns(const TextTable& text, const v1::JobSpec& spec) {
+  for (const v1::ColumnSpec& column : spec.columns())
+    RETURN_IF_ERROR(At("columns", text.Find(column.name()).status()));
+  std::set<std::string> excluded = {spec.label()};
+  // New rows will be of new groups, so a group's name would only be learned by heart.
+  if (spec.has_group()) excluded.insert(spec.group());
+  if (!spec.weight().empty()) excluded.insert(spec.weight());
+  for (const std::string& name : spec.ignore()) {
+    if (std::ranges::count(text.names, name) == 0) return At("--ignore", text.Find(name).status());
+    excluded.insert(name);
+  }
+  std::vector<size_t> places;
+  std::set<std::string> seen;
+  for (size_t place = 0; place < text.names.size(); ++place) {
+    const std::string& name = text.names[place];
+    if (excluded.contains(name)) continue;
+    if (!name.empty() && !seen.insert(name).second) return text.Find(name).status();
+    places.push_back(place);
+  }
+  return places;
+}
+
+bool IsConstant(const Cells& cells, const LearnedColumn& learned) {
+  if (learned.fields.empty()) return true;
+  const std::span<const double> values = learned.fields.front().As<double>();
+  for (size_t i = 1; i < cells.size(); ++i) {
+    const bool same =
+        learned.column.type() == v1::Column::TEXT
+            ? cells[i] == cells[0]
+            : values[i] == values[0] || (std::isnan(values[i]) && std::isnan(values[0]));
+    if (!same) return false;
+  }
+  return true;
+}
+
+// A key differs in every row, and its name or its spelling says what it is. Learning from one is
+// at best noise, and in a file sorted by label it is a leak.
+bool IsKey(const Cells& cells, const v1::Column& column) {
+  const bool named = IsKeyName(cells.name());
+  if (column.type() == v1::Column::DATE || (!named && column.type() != v1::Column::TEXT))
+    return false;
+  constexpr size_t kShortestRandomKey = 8;
+  absl::flat_hash_set<absl::string_view> seen;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const absl::string_view cell = cells[i];
+    const bool fits =
+        named ? cell.find_first_of(column.type() == v1::Column::NUMBER ? "., " : " ") ==
+                    absl::string_view::npos
+              : cell.size() >= kShortestRandomKey &&
+                    cell.find_first_not_of("0123456789abcdefABCDEF-") == absl::string_view::npos;
+    if (!fits || !seen.insert(cell).second) return false;
+  }
+  return true;
+}
+
+struct Verdict {
+  absl::StatusOr<LearnedColumn> learned;
+  std::string reason_to_drop;
+};
+
+Verdict Judge(const Cells& cells, const v1::JobSpec& spec) {
+  // Row numbers, as pandas and R write them, or what follows a last separator.
+  if (cells.name().empty()) return {LearnedColumn(), "no name"};
+  const v1::ColumnSpec& given = SpecOf(spec, cells.name());
+  Verdict verdict{LearnColumn(cells, given)};
+  if (!verdict.learned.ok()) return verdict;
+  if (IsConstant(cells, *verdict.learned)) {
+    verdict.reason_to_drop = "the same in every row";
+  } else if (!given.has_type() && IsKey(cells, verdict.learned->column)) {
+    verdict.reason_to_drop = "a key, different in every row";
+  }
+  return verdict;
+}
+
+absl::Status LearnColumns(const TextTable& text, Rows rows, const v1::JobSpec& spec,
+                          PreparedDataset& prepared) {
+  ASSIGN_OR_RETURN(const std::vector<size_t> places, ChooseColumns(text, spec));
+  std::vector<Verdict> verdicts(places.size());
+  tbb::parallel_for(size_t{0}, places.size(), [&](size_t i) {
+    verdicts[i] = Judge({text, places[i], rows}, spec);
+  });
+
+  Dataset& dataset = prepared.dataset;
+  dataset.table.rows = rows.size();
+  std::map<std::string, std::vector<std::string>> dropped;  // By reason.
+  for (size_t i = 0; i < places.size(); ++i) {
+    ASSIGN_OR_RETURN(LearnedColumn learned, std::move(verdicts[i].learned));
+    if (const std::string& name = text.names[places[i]]; !verdicts[i].reason_to_drop.empty()) {
+      dropped[verdicts[i].reason_to_drop].push_back(
+          name.empty() ? absl::StrCat("column ", places[i] + 1) : Quote(name));
+      continue;
+    }
+    *dataset.schema.add_columns() = std::move(learned.column);
+    dataset.table.fields.insert(dataset.table.fields.end(), learned.fields.begin(),
+                                learned.fields.end());
+    if (!learned.note.empty()) prepared.notes.push_back(learned.note);
+  }
+  for (const auto& [reason, names] : dropped) {
+    prepared.notes.push_back(
+        absl::StrCat("Left out ", absl::StrJoin(names, ", "), ": ", reason, "."));
+  }
+  if (!dataset.table.fields.empty()) return absl::OkStatus();
+  return BadInput(text.name(),
+                  " has no column left to learn from; add one that varies between rows. ",
+                  absl::StrJoin(prepared.notes, " "));
+}
+
+}  // namespace
+
+absl::StatusOr<PreparedDataset> PrepareDataset(const TextTable& text, const v1::JobSpec& spec,
+                                               const TextTable* validation) {
+  if (validation != nullptr && (spec.has_group() || spec.has_order_by() || spec.has_folds())) {
+    return BadInput(
+        "--validation is the split, so it cannot go with --group, --order-by or `folds`; keep one");
+  }
+  PreparedDataset prepared{.notes = text.notes};
+  Dataset& dataset = prepared.dataset;
+  ASSIGN_OR_RETURN(LabelledRows labelled, LearnLabels(text, spec, dataset.head));
+  dataset.targets = std::move(labelled.targets);
+  prepared.notes.insert(prepared.notes.end(), labelled.notes.begin(), labelled.notes.end());
+  RETURN_IF_ERROR(LearnColumns(text, labelled.rows, spec, prepared));
+  RETURN_IF_ERROR(validation == nullptr
+                      ? SplitRows(text, labelled.rows, spec, dataset, prepared.notes)
+                      : AddValidation(*validation, dataset, prepared.notes));
+
+  constexpr size_t kMostWarnings = 5;
+  const std::vector<std::string> giveaways = FindGiveaways(dataset);
+  for (const std::string& name :
+       std::span(giveaways).first(std::min(giveaways.size(), kMostWarnings))) {
+    prepared.notes.push_back(
+        absl::StrCat("Warning: ", Quote(name),
+                     " alone nearly gives the label away. If it is not known "
+                     "when you predict, this is a leak: leave it out with --ignore."));
+  }
+  return prepared;
+}
+
+}  // namespace accrete

@@ -1,0 +1,191 @@
+#include "table/prepare/splitting.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/strip.h"
+#include "absl/time/time.h"
+#include "base/random.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "table/fields.h"
+#include "table/schema/categories.h"
+#include "table/schema/columns.h"
+#include "table/schema/labels.h"
+#include "table/schema/numbers.h"
+#include "table/split/units.h"
+
+namespace accrete {
+namespace {
+
+std::vector<bool> TokenFields(const v1::Schema& schema) {
+  std::vector<bool> has_tokens;
+  for (const Field& field : FieldsOf(schema)) has_tokens.push_back(field.kind == Field::kTokens);
+  return has_tokens;
+}
+
+// A row without a group is a group of its own.
+std::vector<Row> FindGroups(const Cells& cells) {
+  absl::flat_hash_map<std::string, Row> firsts;
+  std::vector<Row> groups = RowRange(0, cells.size());
+  for (Row row = 0; row < cells.size(); ++row) {
+    if (!cells[row].empty())
+      groups[row] = firsts.emplace(CategoryKey(cells[row]), row).first->second;
+  }
+  return groups;
+}
+
+// Adds duplicates to the units, unless that would leave too few to split.
+void TieDuplicates(Dataset& dataset, std::vector<std::string>& notes) {
+  const std::vector<bool> has_tokens = TokenFields(dataset.schema);
+  const std::vector<Row> duplicates = FindDuplicates(dataset.table, has_tokens);
+  const size_t repeats = dataset.table.rows - CountUnits(duplicates);
+  if (repeats == 0) return;
+  std::vector<Row>& units = dataset.targets.units;
+  std::vector<Row> merged = MergeUnits(units, duplicates);
+  constexpr size_t kFewestUnits = 8;
+  if (RepeatsAreNatural(dataset.table, has_tokens, duplicates) ||
+      CountUnits(merged) < std::min(kFewestUnits, CountUnits(units))) {
+    notes.push_back(absl::StrCat("The columns take only ",
+                                 Count(CountUnits(duplicates), "combination"),
+                                 " of values, so the score is for new rows that repeat them."));
+    return;
+  }
+  units = std::move(merged);
+  notes.push_back(
+      absl::StrCat("Kept ", Count(repeats, "duplicate row"), " in the same fold as the original."));
+}
+
+absl::StatusOr<double> ParseGap(const std::string& written, bool is_date) {
+  constexpr double kDay = 86400;
+  const std::optional<double> number =
+      ParsePlainNumber(is_date ? absl::StripSuffix(written, "d") : written);
+  double gap = number.value_or(kGap) * (is_date ? kDay : 1);
+  if (absl::Duration length; !number && is_date && absl::ParseDuration(written, &length))
+    gap = absl::ToDoubleSeconds(length);
+  if (gap >= 0) return gap;
+  return BadInput(
+      "--order-gap must be ",
+      is_date ? "a length of time, like 7d or 12h" : "a number from 0 up, as the column is one",
+      ", not ", Quote(written));
+}
+
+absl::Status SplitByTime(const Cells& cells, const v1::JobSpec& spec, Dataset& dataset) {
+  ASSIGN_OR_RETURN(const LearnedColumn order, LearnColumn(cells, SpecOf(spec, spec.order_by())));
+  const bool is_date = order.column.type() == v1::Column::DATE;
+  if (!is_date && order.column.type() != v1::Column::NUMBER) {
+    return BadInput("--order-by needs dates or numbers, but ", Quote(cells.name()),
+                    " holds neither; its first cell is ", Quote(cells[0]));
+  }
+  const std::span<const double> times = order.fields.front().As<double>();
+  for (size_t i = 0; i < times.size(); ++i) {
+    if (std::isnan(times[i]))
+      return BadInput(cells.Place(i),
+                      ": --order-by needs a value in every row; fill it in or remove the row");
+  }
+  ASSIGN_OR_RETURN(const double gap,
+                   ParseGap(spec.has_order_gap() ? spec.order_gap() : "0", is_date));
+  dataset.folds = SplitForward(times, gap);
+  if (dataset.folds.Training(0).empty()) {
+    return BadInput("--order-by leaves no earlier rows to train on; ", Quote(cells.name()),
+                    " must span more time", gap > 0 ? " than --order-gap" : "");
+  }
+  return absl::OkStatus();
+}
+
+void Describe(v1::Split::Kind kind, const std::string& column, Dataset& dataset) {
+  const std::vector<int32_t>& folds = dataset.folds.of_row;
+  v1::Split& split = dataset.split;
+  split.set_kind(kind);
+  split.set_column(column);
+  split.set_folds(std::ranges::max(folds) + 1);
+  split.set_held_out_rows(std::ranges::count_if(folds, [](int32_t fold) { return fold >= 0; }));
+  split.set_training_rows(split.folds() > 1 ? folds.size()
+                                            : std::ranges::count(folds, Folds::kNeverHeldOut));
+}
+
+Blob JoinTokens(const Table& first, const Table& second, size_t field) {
+  std::vector<uint32_t> packed(first.rows + second.rows + 1);
+  size_t next = 0;
+  for (const Table* table : {&first, &second}) {
+    for (Row row = 0; row < table->rows; ++row) {
+      packed[next++] = packed.size();
+      packed.insert(packed.end(), table->Tokens(field, row).begin(),
+                    table->Tokens(field, row).end());
+    }
+  }
+  packed[next] = packed.size();
+  return Blob::Own(std::move(packed));
+}
+
+template <typename T>
+std::vector<T> Joined(std::span<const T> first, std::span<const T> second) {
+  std::vector<T> joined(first.begin(), first.end());
+  joined.insert(joined.end(), second.begin(), second.end());
+  return joined;
+}
+
+}  // namespace
+
+absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec, Dataset& dataset,
+                       std::vector<std::string>& notes) {
+  dataset.targets.units = RowRange(0, rows.size());
+  if (spec.has_group()) {
+    ASSIGN_OR_RETURN(const size_t place, At("--group", text.Find(spec.group())));
+    dataset.targets.units = FindGroups({text, place, rows});
+    if (CountUnits(dataset.targets.units) < 2)
+      return BadInput("--group needs at least two groups, but ", Quote(spec.group()), " has one");
+  }
+  if (spec.has_order_by()) {
+    ASSIGN_OR_RETURN(const size_t place, At("--order-by", text.Find(spec.order_by())));
+    RETURN_IF_ERROR(SplitByTime({text, place, rows}, spec, dataset));
+    Describe(v1::Split::FORWARD, spec.order_by(), dataset);
+    return absl::OkStatus();
+  }
+  TieDuplicates(dataset, notes);
+  dataset.folds = DealFolds(dataset.targets, dataset.head.kind() != v1::Head::REGRESSION,
+                            spec.has_folds() ? spec.folds() : DefaultFoldCount(rows.size()),
+                            DeriveSeed(spec.seed(), "split"));
+  Describe(spec.has_group() ? v1::Split::GROUPS : v1::Split::STRATIFIED, spec.group(), dataset);
+  return absl::OkStatus();
+}
+
+absl::Status AddValidation(const TextTable& validation, Dataset& dataset,
+                           std::vector<std::string>& notes) {
+  ASSIGN_OR_RETURN(const LabelledRows labelled, ReadLabels(validation, dataset.head));
+  notes.insert(notes.end(), validation.notes.begin(), validation.notes.end());
+  notes.insert(notes.end(), labelled.notes.begin(), labelled.notes.end());
+  ASSIGN_OR_RETURN(const Table more,
+                   ApplySchema(dataset.schema, validation, labelled.rows, &notes));
+
+  const Table training = dataset.table;
+  const std::vector<bool> has_tokens = TokenFields(dataset.schema);
+  for (size_t field = 0; field < has_tokens.size(); ++field) {
+    dataset.table.fields[field] = has_tokens[field]
+                                      ? JoinTokens(training, more, field)
+                                      : Blob::Own(Joined(training[field], more[field]));
+  }
+  dataset.table.rows += more.rows;
+  Targets& targets = dataset.targets;
+  targets = {Joined<double>(targets.labels, labelled.targets.labels),
+             Joined<double>(targets.weights, labelled.targets.weights),
+             FindDuplicates(dataset.table, has_tokens)};
+  dataset.folds.of_row.assign(training.rows, Folds::kNeverHeldOut);
+  dataset.folds.of_row.resize(dataset.table.rows, 0);
+  Describe(v1::Split::VALIDATION_FILE, "", dataset);
+
+  const size_t seen = std::ranges::count_if(Rows(targets.units).last(more.rows),
+                                            [&](Row first) { return first < training.rows; });
+  if (RepeatsAreNatural(dataset.table, has_tokens, targets.units)) {
+    targets.units = RowRange(0, dataset.table.rows);
+  } else if (seen > 0) {
+    notes.push_back(absl::StrCat("Warning: ", seen, " of the ", more.rows, " rows of ",
+                                 validation.name(),
+                                 " are also training rows, which flatters the score."));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace accrete

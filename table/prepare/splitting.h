@@ -1,0 +1,27 @@
+#ifndef ACCRETE_TABLE_PREPARE_SPLITTING_H_
+#define ACCRETE_TABLE_PREPARE_SPLITTING_H_
+
+// Gives a data set its folds, in the way that the spec asks.
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "accrete/v1/spec.pb.h"
+#include "table/dataset.h"
+#include "table/read/text_table.h"
+
+namespace accrete {
+
+// Splits the rows of `dataset`, which are `rows` of `text`: into folds, by group, or forward in
+// time.
+absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec, Dataset& dataset,
+                       std::vector<std::string>& notes);
+
+// Appends the rows of the user's validation file to `dataset`, as its one held-out fold.
+absl::Status AddValidation(const TextTable& validation, Dataset& dataset,
+                           std::vector<std::string>& notes);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_TABLE_PREPARE_SPLITTING_H_

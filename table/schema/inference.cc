@@ -1,0 +1,169 @@
+#include "table/schema/inference.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "table/schema/categories.h"
+#include "table/schema/convert.h"
+#include "table/schema/dates.h"
+#include "table/schema/numbers.h"
+
+namespace accrete {
+namespace {
+
+constexpr size_t kMostCategories = 10'000;
+// So few values lose nothing by being read as categories, and all of them are kept.
+constexpr size_t kFewValues = 32;
+
+// Evenly spaced rows, for a quick look that saves reading a whole column in vain.
+std::vector<Row> Glance(Rows rows) {
+  constexpr size_t kRows = 500;
+  std::vector<Row> sample;
+  for (size_t i = 0; i < rows.size(); i += 1 + rows.size() / kRows) sample.push_back(rows[i]);
+  return sample;
+}
+
+bool HasManyValues(const Reading& reading) {
+  const size_t many = std::clamp<size_t>(reading.readable / 2, 5, kFewValues);
+  std::set<double> seen;
+  return std::ranges::any_of(reading.values, [&](double value) {
+    if (!std::isnan(value)) seen.insert(value);
+    return seen.size() > many;
+  });
+}
+
+// Whether the texts are rare, or a few words that stand for a gap, such as "not asked".
+bool TextsAreBlemishes(const Reading& reading, const Cells& cells) {
+  if (reading.texts * 9 <= reading.readable) return true;
+  std::set<absl::string_view> words;
+  for (size_t i = 0; i < cells.size() && words.size() <= 3; ++i) {
+    if (std::isnan(reading.values[i]) && !IsGapMarker(cells[i])) words.insert(cells[i]);
+  }
+  return words.size() <= 3;
+}
+
+bool Convinces(const Reading& reading, const Cells& cells) {
+  return reading.readable > 0 &&
+         (reading.texts == 0 || (HasManyValues(reading) && TextsAreBlemishes(reading, cells)));
+}
+
+// Leading zeros mark codes, except in two digits, which are more often a month or an hour.
+bool HasCodeSpellings(const Cells& cells) {
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const absl::string_view cell = cells[i];
+    if (cell.size() > 2 && IsPaddedCode(cell)) return true;
+  }
+  return false;
+}
+
+// Whole numbers that repeat may be codes, such as postcodes, whose order means nothing. If their
+// name or their equal lengths suggest it, they count as categories as well as numbers.
+void ListLikelyCodes(const std::vector<double>& values, v1::Column& column) {
+  const size_t most = std::min(values.size() / 3, kMostCategories);
+  std::map<double, size_t> counts;
+  for (const double value : values) {
+    if (std::isnan(value)) continue;
+    ++counts[value];
+    if (value != std::floor(value) || value < 0 || counts.size() > most) return;
+  }
+  if (counts.size() < 3) return;
+  const size_t digits = CodeSpelling(counts.begin()->first).size();
+  const bool equally_long = digits >= 3 && digits == CodeSpelling(counts.rbegin()->first).size();
+  if (!IsKeyName(column.name()) && !(equally_long && counts.size() > kFewValues / 2)) return;
+  std::vector<std::pair<double, size_t>> ranked(counts.begin(), counts.end());
+  std::ranges::stable_sort(ranked, std::greater(), &std::pair<double, size_t>::second);
+  for (const auto& [value, count] : ranked) {
+    if (count > 1) column.add_categories(CodeSpelling(value));
+  }
+}
+
+std::optional<Inference> TryDates(const Cells& cells, const v1::ColumnSpec& given,
+                                  v1::Column column) {
+  const bool forced = given.type() == v1::Column::DATE || given.has_date_order();
+  const std::vector<Row> glance = Glance(cells.rows);
+  const DateReading first = ReadDates({cells.table, cells.column, glance}, given.date_order());
+  if (!forced && first.readable == 0 && first.texts > 0) return std::nullopt;
+  DateReading reading = ReadDates(cells, given.date_order());
+  if (!forced && !Convinces(reading, cells)) return std::nullopt;
+  // Eight digits can spell a date, but here they are among other numbers.
+  if (!forced && reading.texts > 0 && ParsePlainNumber(cells[reading.first_text]))
+    return std::nullopt;
+  column.set_type(v1::Column::DATE);
+  column.set_date_order(reading.order);
+  column.set_text_is_gap(reading.texts > 0);
+  return Inference{std::move(column), std::move(reading)};
+}
+
+std::optional<Inference> TryNumbers(const Cells& cells, const v1::ColumnSpec& given,
+                                    v1::Column column) {
+  const bool forced = given.has_type() || given.has_decimal_mark();
+  NumberReading reading = ReadNumbers(
+      cells, given.has_decimal_mark() ? std::optional(given.decimal_mark()) : std::nullopt);
+  if (!forced && (!Convinces(reading, cells) || HasCodeSpellings(cells))) return std::nullopt;
+  column.set_type(v1::Column::NUMBER);
+  *column.mutable_number_format() = reading.format;
+  column.set_text_is_gap(reading.texts > 0);
+  if (!forced) ListLikelyCodes(reading.values, column);
+  return Inference{std::move(column), std::move(reading)};
+}
+
+// Sentences, or values that mostly occur once and so can only be learned from their parts.
+bool LooksLikeText(const std::vector<Tally>& tallies) {
+  size_t cells = 0;
+  size_t lone = 0;
+  size_t spaces = 0;
+  for (const Tally& tally : tallies) {
+    if (tally.key.empty()) continue;
+    cells += tally.count;
+    lone += tally.count == 1 ? 1 : 0;
+    spaces += tally.count * std::ranges::count(tally.key, ' ');
+  }
+  if (tallies.size() <= kFewValues) return lone == cells && cells > 2;
+  return spaces >= cells || 4 * lone > cells;
+}
+
+}  // namespace
+
+Inference InferColumn(const Cells& cells, const v1::ColumnSpec& given) {
+  v1::Column column;
+  column.set_name(cells.name());
+  const auto may_be = [&](v1::Column::Type type) {
+    return !given.has_type() || given.type() == type;
+  };
+  if (may_be(v1::Column::DATE) && !given.has_decimal_mark()) {
+    if (std::optional<Inference> dates = TryDates(cells, given, column)) return *std::move(dates);
+  }
+  if (may_be(v1::Column::NUMBER)) {
+    if (std::optional<Inference> numbers = TryNumbers(cells, given, column))
+      return *std::move(numbers);
+  }
+  const std::vector<Tally> tallies = TallyCategories(cells);
+  const bool is_text = given.has_type() ? given.type() == v1::Column::TEXT : LooksLikeText(tallies);
+  column.set_type(is_text ? v1::Column::TEXT : v1::Column::CATEGORY);
+
+  // Among many values, those seen once teach nothing, and should not end up in a model file.
+  const size_t least = tallies.size() <= kFewValues && !is_text ? 1 : 2;
+  size_t covered = 0;
+  for (const Tally& tally : std::span(tallies).first(std::min(tallies.size(), kMostCategories))) {
+    if (tally.count < least) break;
+    column.add_categories(tally.key);
+    covered += tally.key.empty() ? 0 : tally.count;
+  }
+  if (is_text && 3 * covered < cells.size()) column.clear_categories();
+  return {std::move(column)};
+}
+
+bool IsKeyName(const std::string& name) {
+  static const RE2 key(
+      R"((?i:(^|[^a-z])(id|key|code|index|row|no|nr|uuid|zip|zipcode|postcode)$|^unnamed: \d+$)|[a-z](Id|ID|Code)$)");
+  return RE2::PartialMatch(name, key);
+}
+
+}  // namespace accrete

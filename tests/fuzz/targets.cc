@@ -1,0 +1,65 @@
+#include "tests/fuzz/targets.h"
+
+#include <cstdlib>
+#include <string>
+
+#include "ensemble/model/model.h"
+#include "proto/spec/parse.h"
+#include "proto/spec/resolve.h"
+#include "table/encode/net_inputs.h"
+#include "table/encode/tree_inputs.h"
+#include "table/prepare/prepare.h"
+#include "table/read/read.h"
+#include "table/schema/columns.h"
+
+namespace accrete {
+namespace {
+
+void Require(bool promise) {
+  if (!promise) std::abort();
+}
+
+}  // namespace
+
+bool FuzzTable(absl::string_view bytes) {
+  const absl::StatusOr<TextTable> text = ParseTable(Blob::Own(std::string(bytes)), "input", {"y"});
+  if (!text.ok()) return false;
+  v1::JobSpec spec;
+  spec.set_label("y");
+  const absl::StatusOr<PreparedDataset> prepared = PrepareDataset(*text, spec);
+  if (!prepared.ok()) return false;
+  // What a client prepares, a coordinator must accept and a worker must be able to encode.
+  const absl::StatusOr<Dataset> dataset = UnpackDataset(PackDataset(prepared->dataset));
+  Require(dataset.ok());
+  const std::vector<Row> rows = dataset->folds.Training(0);
+  Require(FitNetInputs(*dataset, rows, 2).training.rows() ==
+          FitTreeInputs(*dataset, rows, {8, 2}).training.rows());
+  return ApplySchema(dataset->schema, *text, RowRange(0, text->rows())).ok();
+}
+
+bool FuzzSpec(absl::string_view bytes) {
+  absl::StatusOr<v1::JobSpec> spec = ParseSpec(std::string(bytes));
+  if (!spec.ok()) return false;
+  if (!spec->has_label()) spec->set_label("y");
+  spec = ResolveSpec(*spec);
+  // The coordinator resolves again what the client has resolved.
+  Require(!spec.ok() || ResolveSpec(*spec).ok());
+  return spec.ok();
+}
+
+bool FuzzModel(absl::string_view bytes) {
+  const std::string body(bytes.substr(0, bytes.size() - std::min<size_t>(bytes.size(), 64)));
+  const absl::StatusOr<ModelFile> file = UnpackModel(Blob::Own(body + Hash(body)));
+  if (!file.ok()) return false;
+  const absl::StatusOr<Model> model = Model::Load(*file);
+  if (!model.ok()) return false;
+  TextTable text{.names = ColumnNames(model->schema()), .lines = {2, 3}};
+  for (const v1::Column& column : model->schema().columns()) {
+    text.columns.emplace_back().Append(column.type() == v1::Column::DATE ? "2021-03-04" : "1");
+    text.columns.back().Append(column.categories().empty() ? "" : column.categories(0));
+  }
+  const absl::StatusOr<Table> table = ApplySchema(model->schema(), text, RowRange(0, 2));
+  return table.ok() && model->Predict(*table).ok();
+}
+
+}  // namespace accrete
