@@ -60,20 +60,23 @@ bool IsConstant(const Cells& cells, const LearnedColumn& learned) {
 
 // A key differs in every row, and its name or its spelling says what it is. Learning from one is
 // at best noise, and in a file sorted by label it is a leak.
-bool IsKey(const Cells& cells, const v1::Column& column) {
+bool IsKey(const Cells& cells, const LearnedColumn& learned) {
   const bool named = IsKeyName(cells.name());
-  if (column.type() == v1::Column::DATE || (!named && column.type() != v1::Column::TEXT))
+  if (named && learned.column.type() == v1::Column::NUMBER) {
+    const std::span<const double> values = learned.fields.front().As<double>();
+    if (!std::ranges::all_of(values, [](double value) { return value == std::floor(value); }))
+      return false;
+  } else if (learned.column.type() != v1::Column::TEXT) {
     return false;
+  }
   constexpr size_t kShortestRandomKey = 8;
   absl::flat_hash_set<absl::string_view> seen;
   for (size_t i = 0; i < cells.size(); ++i) {
     const absl::string_view cell = cells[i];
-    const bool fits =
-        named ? cell.find_first_of(column.type() == v1::Column::NUMBER ? "., " : " ") ==
-                    absl::string_view::npos
-              : cell.size() >= kShortestRandomKey &&
-                    cell.find_first_not_of("0123456789abcdefABCDEF-") == absl::string_view::npos;
-    if (!fits || !seen.insert(cell).second) return false;
+    const bool random =
+        cell.size() >= kShortestRandomKey &&
+        cell.find_first_not_of("0123456789abcdefABCDEF-") == absl::string_view::npos;
+    if (!(named || random) || !seen.insert(cell).second) return false;
   }
   return true;
 }
@@ -91,7 +94,7 @@ Verdict Judge(const Cells& cells, const v1::JobSpec& spec) {
   if (!verdict.learned.ok()) return verdict;
   if (IsConstant(cells, *verdict.learned)) {
     verdict.reason_to_drop = "the same in every row";
-  } else if (!given.has_type() && IsKey(cells, verdict.learned->column)) {
+  } else if (!given.has_type() && IsKey(cells, *verdict.learned)) {
     verdict.reason_to_drop = "a key, different in every row";
   }
   return verdict;

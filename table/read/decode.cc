@@ -84,10 +84,19 @@ absl::StatusOr<Blob> DecodeText(const Blob& file) {
   if (encoding == "iso-8859-1" || encoding == "unknown-8bit") return ToUtf8(bytes, "windows-1252");
   if (encoding != "binary") return ToUtf8(bytes, encoding);
   ASSIGN_OR_RETURN(const std::string kind, AskMagic(MAGIC_NONE, bytes.substr(0, 16 * kSample)));
-  return BadInput("this is a binary file (", Printable(kind.substr(0, kind.find(','))),
-                  ") or has control characters, so it is not a text table. Save a workbook's "
-                  "sheet, or export the "
-                  "table, as CSV in UTF-8");
+  if (kind == "data") {
+    const auto is_control = [](char byte) {
+      return absl::ascii_iscntrl(byte) && !absl::ascii_isspace(byte);
+    };
+    const size_t first =
+        std::find_if(bytes.begin() + start, bytes.end(), is_control) - bytes.begin();
+    return BadInput("line ", LastLine(bytes.substr(0, first)),
+                    " has a control character, so this is a binary file or damaged text; remove "
+                    "it, or export the table as CSV in UTF-8");
+  }
+  return BadInput(
+      "this is a binary file (", Printable(kind.substr(0, kind.find(','))),
+      "), not a text table; save a workbook's sheet, or export the table, as CSV in UTF-8");
 }
 
 }  // namespace accrete

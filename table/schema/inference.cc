@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <limits>
 #include <optional>
 #include <set>
 #include <utility>
 
-#include "absl/strings/ascii.h"
+#include "absl/container/flat_hash_map.h"
 #include "table/schema/categories.h"
 #include "table/schema/convert.h"
 #include "table/schema/dates.h"
@@ -22,12 +22,16 @@ constexpr size_t kMostCategories = 10'000;
 // So few values lose nothing by being read as categories, and all of them are kept.
 constexpr size_t kFewValues = 32;
 
-// Evenly spaced rows, for a quick look that saves reading a whole column in vain.
-std::vector<Row> Glance(Rows rows) {
+// Whether evenly spaced cells hold text and nothing that `read` can read. This saves reading every
+// column in vain as dates and as numbers.
+template <typename Reader>
+bool IsAllText(const Cells& cells, Reader read) {
   constexpr size_t kRows = 500;
   std::vector<Row> sample;
-  for (size_t i = 0; i < rows.size(); i += 1 + rows.size() / kRows) sample.push_back(rows[i]);
-  return sample;
+  for (size_t i = 0; i < cells.size(); i += 1 + cells.size() / kRows)
+    sample.push_back(cells.rows[i]);
+  const auto reading = read({cells.table, cells.column, sample});
+  return reading.readable == 0 && reading.texts > 0;
 }
 
 bool HasManyValues(const Reading& reading) {
@@ -66,19 +70,27 @@ bool HasCodeSpellings(const Cells& cells) {
 // Whole numbers that repeat may be codes, such as postcodes, whose order means nothing. If their
 // name or their equal lengths suggest it, they count as categories as well as numbers.
 void ListLikelyCodes(const std::vector<double>& values, v1::Column& column) {
-  const size_t most = std::min(values.size() / 3, kMostCategories);
-  std::map<double, size_t> counts;
+  double least = std::numeric_limits<double>::infinity();
+  double greatest = 0;
   for (const double value : values) {
     if (std::isnan(value)) continue;
-    ++counts[value];
-    if (value != std::floor(value) || value < 0 || counts.size() > most) return;
+    if (value < 0 || value != std::floor(value)) return;
+    least = std::min(least, value);
+    greatest = std::max(greatest, value);
   }
-  if (counts.size() < 3) return;
-  const size_t digits = CodeSpelling(counts.begin()->first).size();
-  const bool equally_long = digits >= 3 && digits == CodeSpelling(counts.rbegin()->first).size();
-  if (!IsKeyName(column.name()) && !(equally_long && counts.size() > kFewValues / 2)) return;
+  const bool named = IsKeyName(column.name());
+  if (!named && (least < 100 || CodeSpelling(least).size() != CodeSpelling(greatest).size()))
+    return;
+
+  absl::flat_hash_map<double, size_t> counts;
+  for (const double value : values) {
+    if (!std::isnan(value)) ++counts[value];
+    if (counts.size() > std::min(values.size() / 3, kMostCategories)) return;
+  }
+  if (counts.size() <= (named ? 2 : kFewValues / 2)) return;
   std::vector<std::pair<double, size_t>> ranked(counts.begin(), counts.end());
-  std::ranges::stable_sort(ranked, std::greater(), &std::pair<double, size_t>::second);
+  std::ranges::sort(ranked, std::greater(),
+                    [](const auto& entry) { return std::pair(entry.second, -entry.first); });
   for (const auto& [value, count] : ranked) {
     if (count > 1) column.add_categories(CodeSpelling(value));
   }
@@ -87,10 +99,9 @@ void ListLikelyCodes(const std::vector<double>& values, v1::Column& column) {
 std::optional<Inference> TryDates(const Cells& cells, const v1::ColumnSpec& given,
                                   v1::Column column) {
   const bool forced = given.type() == v1::Column::DATE || given.has_date_order();
-  const std::vector<Row> glance = Glance(cells.rows);
-  const DateReading first = ReadDates({cells.table, cells.column, glance}, given.date_order());
-  if (!forced && first.readable == 0 && first.texts > 0) return std::nullopt;
-  DateReading reading = ReadDates(cells, given.date_order());
+  const auto read = [&](const Cells& some) { return ReadDates(some, given.date_order()); };
+  if (!forced && IsAllText(cells, read)) return std::nullopt;
+  DateReading reading = read(cells);
   if (!forced && !Convinces(reading, cells)) return std::nullopt;
   // Eight digits can spell a date, but here they are among other numbers.
   if (!forced && reading.texts > 0 && ParsePlainNumber(cells[reading.first_text]))
@@ -104,8 +115,9 @@ std::optional<Inference> TryDates(const Cells& cells, const v1::ColumnSpec& give
 std::optional<Inference> TryNumbers(const Cells& cells, const v1::ColumnSpec& given,
                                     v1::Column column) {
   const bool forced = given.has_type() || given.has_decimal_mark();
-  NumberReading reading = ReadNumbers(
-      cells, given.has_decimal_mark() ? std::optional(given.decimal_mark()) : std::nullopt);
+  const auto read = [&](const Cells& some) { return ReadNumbers(some, GivenMark(given)); };
+  if (!forced && IsAllText(cells, read)) return std::nullopt;
+  NumberReading reading = read(cells);
   if (!forced && (!Convinces(reading, cells) || HasCodeSpellings(cells))) return std::nullopt;
   column.set_type(v1::Column::NUMBER);
   *column.mutable_number_format() = reading.format;

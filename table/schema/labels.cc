@@ -23,10 +23,6 @@ constexpr size_t kMostNumberedClasses = 10;
 
 using Mark = std::optional<v1::NumberFormat::Mark>;
 
-Mark MarkOf(const v1::ColumnSpec& given) {
-  return given.has_decimal_mark() ? Mark(given.decimal_mark()) : std::nullopt;
-}
-
 double Sum(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0);
 }
@@ -202,10 +198,10 @@ absl::StatusOr<LabelledRows> LearnLabels(const TextTable& text, const v1::JobSpe
     ASSIGN_OR_RETURN(weight, At("--weight", text.Find(spec.weight())));
   }
   ASSIGN_OR_RETURN(LabelledRows labelled,
-                   SelectRows(text, label, weight, MarkOf(SpecOf(spec, spec.weight()))));
+                   SelectRows(text, label, weight, GivenMark(SpecOf(spec, spec.weight()))));
 
   const Cells cells{text, label, labelled.rows};
-  NumberReading numbers = ReadNumbers(cells, MarkOf(SpecOf(spec, spec.label())));
+  NumberReading numbers = ReadNumbers(cells, GivenMark(SpecOf(spec, spec.label())));
   std::vector<Tally> classes = TallyLabels(cells, numbers, spec.task());
   head.set_name(spec.label());
   head.set_weight_column(spec.weight());

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "accrete/v1/table.pb.h"
+#include "accrete/v1/spec.pb.h"
 #include "table/read/text_table.h"
 
 namespace accrete {
@@ -27,6 +27,10 @@ struct Reading {
 struct NumberReading : Reading {
   v1::NumberFormat format;
 };
+
+inline std::optional<v1::NumberFormat::Mark> GivenMark(const v1::ColumnSpec& given) {
+  return given.has_decimal_mark() ? std::optional(given.decimal_mark()) : std::nullopt;
+}
 
 // Whether a point or a comma starts the decimals is settled by the first of these that can: the
 // column's own cells, `given`, the file's other columns, and the file's separator.

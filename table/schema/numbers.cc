@@ -89,8 +89,9 @@ bool IsGapMarker(absl::string_view cell) {
       {"",    "na",      "n/a",     "n.a.",    "<na>",  "nan",   "nat",    "null",  "none",
        "nil", "missing", "unknown", "?",       "-",     "--",    "–",      "—",     ".",
        "\\n", "#n/a",    "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"});
-  return std::ranges::any_of(
-      kMarkers, [&](absl::string_view marker) { return absl::EqualsIgnoreCase(cell, marker); });
+  return std::ranges::any_of(kMarkers, [&](absl::string_view marker) {
+    return cell.size() == marker.size() && absl::EqualsIgnoreCase(cell, marker);
+  });
 }
 
 bool IsCurrency(absl::string_view unit) {
@@ -116,7 +117,14 @@ std::optional<Quantity> ParseQuantity(absl::string_view cell, char mark) {
   if (cell.size() > kLongestQuantity) return std::nullopt;
 
   const char* digits = std::ranges::find_if(cell, absl::ascii_isdigit);
-  if (digits == cell.end()) return std::nullopt;
+  if (digits == cell.end()) {
+    // Full-width digits. A unit could not point into the normal form, so it must have none.
+    const std::string normal = IsAscii(cell) ? "" : Normalize(cell);
+    const std::optional<Quantity> quantity =
+        !normal.empty() && IsAscii(normal) ? ParseQuantity(normal, mark) : std::nullopt;
+    return quantity && quantity->unit.empty() ? std::optional(Quantity{quantity->value})
+                                              : std::nullopt;
+  }
   // A mark before the first digit starts the number, unless it ends an abbreviation.
   if (digits != cell.begin() && digits[-1] == mark &&
       (digits - 1 == cell.begin() || !absl::ascii_isalpha(digits[-2])))

@@ -68,6 +68,7 @@ TEST(Numbers, AreReadInEveryOrdinarySpelling) {
       {"12 EUR", '.', 12},
       {"1.1%", '.', 0.011},
       {"-4,5 %", ',', -0.045},
+      {"１２．５", '.', 12.5},
       {"36 months", '.', 36},
       {"1000000000001.5", '.', 1000000000001.5}};
   for (const auto& [cell, mark, value] : cases)

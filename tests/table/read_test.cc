@@ -108,6 +108,7 @@ TEST(Reading, RefusalsNameTheLineOrTheKindOfFile) {
       {"a,b\n1,é\n" + Repeat("1,2\n", 40000) + "1,caf\xe9\n", "line 40003 is not valid utf-8"},
       {"\n\n\n", "empty"},
       {"", "empty"},
+      {std::string("a,b\n1,2\n3,4\0\n", 13), "line 3 has a control character"},
       {Gzip(large).substr(0, 9000), "truncated or damaged at line"},
       {flipped, "truncated or damaged"},
       {Zstd(large).substr(0, 9000), "truncated or damaged at line"},
