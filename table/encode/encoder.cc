@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/random.h"
 #include "base/status.h"
 #include "table/fields.h"
 #include "table/schema/tokens.h"
@@ -128,10 +129,17 @@ v1::Feature& AddFeature(v1::Encoder& encoder, size_t field) {
 }
 
 std::vector<double> SortedNumbers(std::span<const double> cells, Rows rows) {
+  constexpr size_t kSample = 100'000;
   std::vector<double> numbers;
   numbers.reserve(rows.size());
   for (const Row row : rows) {
     if (!std::isnan(cells[row])) numbers.push_back(cells[row]);
+  }
+  if (numbers.size() > kSample) {
+    Random random(0);
+    for (size_t i = 0; i < kSample; ++i)
+      std::swap(numbers[i], numbers[i + random.Below(numbers.size() - i)]);
+    numbers.resize(kSample);
   }
   std::ranges::sort(numbers);
   return numbers;

@@ -26,7 +26,8 @@ v1::Feature& AddFeature(v1::Encoder& encoder, size_t field);
 
 float LookUp(const v1::Feature::Lookup& lookup, double cell);
 
-// The cells of `rows` that are not gaps, in ascending order.
+// The cells of `rows` that are not gaps, in ascending order; or a sample of them, if they are more
+// than quantiles need.
 std::vector<double> SortedNumbers(std::span<const double> cells, Rows rows);
 
 // Turns a text's tokens into the sparse vector that a TextScores feature weighs.

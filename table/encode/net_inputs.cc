@@ -34,7 +34,8 @@ v1::Feature::Scaled RobustScale(const std::vector<double>& sorted) {
 void AddNumber(size_t field, std::span<const double> cells, Rows rows, v1::Encoder& numbers,
                v1::Encoder& flags) {
   std::vector<double> sorted = SortedNumbers(cells, rows);
-  if (sorted.size() < rows.size()) AddFeature(flags, field).mutable_gap_flag();
+  const bool has_gaps = std::ranges::any_of(rows, [&](Row row) { return std::isnan(cells[row]); });
+  if (has_gaps) AddFeature(flags, field).mutable_gap_flag();
   std::erase_if(sorted, [](double value) { return std::isinf(value); });
   if (sorted.empty()) sorted = {0};
   const bool two_valued =

@@ -83,7 +83,9 @@ absl::StatusOr<Blob> DecodeText(const Blob& file) {
   if (encoding == "us-ascii") return file;
   if (encoding == "iso-8859-1" || encoding == "unknown-8bit") return ToUtf8(bytes, "windows-1252");
   if (encoding != "binary") return ToUtf8(bytes, encoding);
-  ASSIGN_OR_RETURN(const std::string kind, AskMagic(MAGIC_NONE, bytes.substr(0, 16 * kSample)));
+  ASSIGN_OR_RETURN(const std::string description,
+                   AskMagic(MAGIC_NONE, bytes.substr(0, 16 * kSample)));
+  const std::string kind = Printable(description.substr(0, description.find(',')));
   if (kind == "data") {
     const auto is_control = [](char byte) {
       return absl::ascii_iscntrl(byte) && !absl::ascii_isspace(byte);
@@ -95,7 +97,7 @@ absl::StatusOr<Blob> DecodeText(const Blob& file) {
                     "it, or export the table as CSV in UTF-8");
   }
   return BadInput(
-      "this is a binary file (", Printable(kind.substr(0, kind.find(','))),
+      "this is a binary file (", kind,
       "), not a text table; save a workbook's sheet, or export the table, as CSV in UTF-8");
 }
 

@@ -27,12 +27,12 @@ absl::StatusOr<std::span<const absl::string_view>> RecordReader::Next() {
   text_.clear();
   ends_.clear();
   cells_.clear();
-  do {
-    absl::string_view line = TakeLine(rest_);
-    ++next_line_;
-    for (; !line.empty(); line.remove_prefix(std::min(line.size(), kSlice)))
-      RETURN_IF_ERROR(Feed(line.substr(0, kSlice)));
-  } while (parser_.quoted != 0 && !rest_.empty());
+  absl::string_view line = TakeLine(rest_);
+  ++next_line_;
+  if (line.size() < kMostColumns && line.find('"') == absl::string_view::npos) return Split(line);
+  RETURN_IF_ERROR(Feed(line));
+  for (; parser_.quoted != 0 && !rest_.empty(); ++next_line_)
+    RETURN_IF_ERROR(Feed(TakeLine(rest_)));
   if (!ended_ && rest_.empty() && csv_fini(&parser_, OnCell, OnRecord, this) != 0) {
     return BadInput(
         "line ", line_,
@@ -46,7 +46,27 @@ absl::StatusOr<std::span<const absl::string_view>> RecordReader::Next() {
   return cells_;
 }
 
-absl::Status RecordReader::Feed(absl::string_view bytes) {
+// Most lines have no quote and are too short to pass a limit. Their cells need no copy.
+std::span<const absl::string_view> RecordReader::Split(absl::string_view line) {
+  const char separator = static_cast<char>(csv_get_delim(&parser_));
+  const char* start = line.begin();
+  for (const char& byte : line) {
+    if (byte != separator) continue;
+    cells_.push_back(Trim({start, static_cast<size_t>(&byte - start)}));
+    start = &byte + 1;
+  }
+  const absl::string_view last = Trim({start, static_cast<size_t>(line.end() - start)});
+  if (!cells_.empty() || !last.empty()) cells_.push_back(last);
+  return cells_;
+}
+
+absl::Status RecordReader::Feed(absl::string_view line) {
+  for (size_t start = 0; start < line.size(); start += kSlice)
+    RETURN_IF_ERROR(FeedSlice(line.substr(start, kSlice)));
+  return absl::OkStatus();
+}
+
+absl::Status RecordReader::FeedSlice(absl::string_view bytes) {
   while (!bytes.empty()) {
     bytes.remove_prefix(csv_parse(&parser_, bytes.data(), bytes.size(), OnCell, OnRecord, this));
     if (bytes.empty()) break;

@@ -33,7 +33,9 @@ class RecordReader {
   absl::StatusOr<std::span<const absl::string_view>> Next();
 
  private:
-  absl::Status Feed(absl::string_view bytes);
+  std::span<const absl::string_view> Split(absl::string_view line);
+  absl::Status Feed(absl::string_view line);
+  absl::Status FeedSlice(absl::string_view bytes);
   static void OnCell(void* data, size_t size, void* self);
   static void OnRecord(int terminator, void* self);
 
