@@ -48,7 +48,7 @@ absl::string_view Trim(absl::string_view text) {
 }
 
 std::string Normalize(absl::string_view text) {
-  return IsAscii(text) ? std::string(text) : Apply(icu::Normalizer2::getNFKCInstance, text);
+  return IsAscii(text) ? std::string(text) : Apply(icu::Normalizer2::getNFCInstance, text);
 }
 
 std::string Fold(absl::string_view text) {

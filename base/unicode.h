@@ -17,9 +17,9 @@ char32_t TakeCharacter(absl::string_view& text);
 // Without white space of any script at either end.
 absl::string_view Trim(absl::string_view text);
 
-// NFKC: one spelling for accents, full-width letters and no-break spaces.
+// NFC: one spelling for accents.
 std::string Normalize(absl::string_view text);
-// The same, and without case.
+// Without case, and with one spelling for full-width letters and no-break spaces too.
 std::string Fold(absl::string_view text);
 
 // Folded, and without spaces, underscores or hyphens: "Unit Price" matches "unit_price".

@@ -50,7 +50,8 @@ def measure(command: list[str], rows: int) -> Cost:
 
 
 def median(costs: list[Cost]) -> Cost:
-    return Cost(*map(statistics.median, zip(*costs)))
+    return Cost(statistics.median(cost.seconds for cost in costs),
+                statistics.median(cost.megabytes for cost in costs))
 
 
 def compare(program: str, rows: int) -> tuple[Cost, Cost]:

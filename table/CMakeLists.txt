@@ -5,6 +5,7 @@ accrete_library(table
           read/csv.cc read/csv_layout.cc read/decode.cc read/decompress.cc read/json_lines.cc
           read/read.cc read/record_reader.cc read/text_table.cc
           schema/categories.cc schema/columns.cc schema/convert.cc schema/dates.cc
+          schema/decimal_mark.cc
           schema/inference.cc schema/labels.cc schema/number_column.cc schema/numbers.cc schema/tokens.cc
           prepare/leaks.cc prepare/prepare.cc prepare/splitting.cc
           split/folds.cc split/units.cc

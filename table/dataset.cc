@@ -85,14 +85,15 @@ absl::StatusOr<Dataset> UnpackDataset(const Blob& blob) {
     return BadInput("the data set's header does not describe its sections");
   }
   RETURN_IF_ERROR(CheckHead(header.heads(0)));
-  Dataset dataset{.schema = header.schema(),
-                  .head = header.heads(0),
-                  .table = {sections[kLabels].As<double>().size(),
-                            {sections.begin() + kFirstField, sections.end()}},
-                  .targets = {Copy<double>(sections[kLabels]), Copy<double>(sections[kWeights]),
-                              Copy<uint32_t>(sections[kUnits])},
-                  .split = header.split(),
-                  .folds = {Copy<int32_t>(sections[kFolds])}};
+  Dataset dataset{
+      .schema = header.schema(),
+      .head = header.heads(0),
+      .table = {sections[kLabels].As<double>().size(),
+                {sections.begin() + kFirstField, sections.end()}},
+      .targets = {Copy<double>(sections[kLabels]), Copy<double>(sections[kWeights]),
+                  Copy<uint32_t>(sections[kUnits]), header.split().kind() == v1::Split::FORWARD},
+      .split = header.split(),
+      .folds = {Copy<int32_t>(sections[kFolds])}};
   if (!TargetsAreSound(dataset))
     return BadInput("the data set lacks a label or a weight, or has one out of range");
   if (!FoldsAreSound(dataset)) return BadInput("the data set's folds do not match its split");

@@ -41,7 +41,7 @@ inline std::vector<Row> RowRange(size_t begin, size_t end) {
 // What each row should predict, and how much it counts.
 struct Targets {
   Targets Select(Rows rows) const {
-    Targets selected;
+    Targets selected{.units_are_times = units_are_times};
     for (const Row row : rows) {
       selected.labels.push_back(labels[row]);
       selected.weights.push_back(weights[row]);
@@ -57,6 +57,8 @@ struct Targets {
   // Rows of one unit, a group or a set of duplicates, give each other's labels away, so no split
   // parts them. Empty if each row is a unit.
   std::vector<uint32_t> units;
+  // Units count up with time, and a row may be judged only by what came before it.
+  bool units_are_times = false;
 };
 
 }  // namespace accrete

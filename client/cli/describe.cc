@@ -27,7 +27,7 @@ std::string Number(double value, int digits = 4) {
 
 std::string DescribeType(const v1::Column& column) {
   std::string type = absl::AsciiStrToLower(v1::Column::Type_Name(column.type()));
-  if (column.type() == v1::Column::NUMBER && !column.categories().empty()) type += " and code";
+  if (column.type() == v1::Column::NUMBER && !column.categories().empty()) type += " and category";
   if (!column.number_format().unit().empty()) type += " in " + column.number_format().unit();
   if (column.date_order() == v1::Column::DAY_FIRST) type += ", day first";
   if (column.date_order() == v1::Column::MONTH_FIRST) type += ", month first";

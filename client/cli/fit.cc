@@ -1,10 +1,13 @@
 #include <tbb/task_arena.h>
 
+#include <chrono>
 #include <csignal>
+#include <cstdlib>
+#include <future>
 #include <memory>
 #include <string>
-#include <thread>
 
+#include "absl/cleanup/cleanup.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/status.h"
@@ -42,31 +45,14 @@ absl::StatusOr<std::string> SubmitTable(Client& client, const SearchFlags& flags
   return client.Submit(request.dataset, request.spec, SteadySeconds() - start);
 }
 
-}  // namespace
-
-absl::Status Fit(const Flags& flags) {
-  const double start = SteadySeconds();
-  // The model matters more than its progress lines, whose reader may go away.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::vector<std::string> inputs = flags.search.tables;
-  inputs.insert(inputs.end(),
-                {flags.search.spec.value_or(""), flags.search.validation.value_or("")});
-  RETURN_IF_ERROR(flags.out.empty() ? CheckWritable("./.accrete") : CheckOutput(flags.out, inputs));
-  ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::InProcess());
-  const int threads = flags.threads.value_or(AvailableCores());
-  accrete::Worker worker(server->WorkerChannel(), server->blobs(), threads);
-  // It fails only on a wrong token.
-  std::jthread working([&](const std::stop_token& stop) { worker.Run(stop).IgnoreError(); });
-  Client client(server->ClientChannel());
+absl::Status RunJob(Client& client, const Flags& flags, int threads, double start) {
   ASSIGN_OR_RETURN(const std::string job, tbb::task_arena(threads).execute([&] {
     return SubmitTable(client, flags.search, start);
   }));
-
   const Interrupt interrupt;
   // If the cancel fails, so does the wait, which reports it.
   const std::stop_callback cancel(interrupt.token(), [&] { client.Cancel(job).IgnoreError(); });
   ASSIGN_OR_RETURN(const v1::JobStatus status, Follow(client, job));
-  working.request_stop();
   if (!status.has_model()) {
     const bool cancelled = status.state() == v1::JobStatus::CANCELLED;
     return absl::AbortedError(
@@ -81,6 +67,35 @@ absl::Status Fit(const Flags& flags) {
                     ". Next, try:\n  accrete predict ", ShellWord(name),
                     " NEW_ROWS.csv --out predictions.csv"));
   return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Fit(const Flags& flags) {
+  const double start = SteadySeconds();
+  // The model matters more than its progress lines, whose reader may go away.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::vector<std::string> inputs = flags.search.tables;
+  inputs.insert(inputs.end(),
+                {flags.search.spec.value_or(""), flags.search.validation.value_or("")});
+  RETURN_IF_ERROR(flags.out.empty() ? CheckWritable("./.accrete") : CheckOutput(flags.out, inputs));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::InProcess());
+  const int threads = flags.threads.value_or(AvailableCores());
+  accrete::Worker worker(server->WorkerChannel(), server->blobs(), threads);
+  std::stop_source stop;
+  // It fails only on a wrong token.
+  const auto working =
+      std::async(std::launch::async, [&] { worker.Run(stop.get_token()).IgnoreError(); });
+  const absl::Cleanup stop_on_exception = [&] { stop.request_stop(); };
+  Client client(server->ClientChannel());
+  absl::Status outcome = RunJob(client, flags, threads, start);
+
+  // XGBoost cannot be interrupted, and on a large table one call takes seconds. The user's time
+  // limit should not wait for a task whose result nobody wants.
+  stop.request_stop();
+  if (working.wait_for(std::chrono::milliseconds(300)) == std::future_status::timeout)
+    std::_Exit(Conclude(outcome));
+  return outcome;
 }
 
 }  // namespace accrete::cli

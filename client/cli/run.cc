@@ -17,7 +17,6 @@
 namespace accrete::cli {
 namespace {
 
-constexpr int kWrongInput = 2;
 constexpr int kMostThreads = 255;  // What oneTBB can start on any machine.
 
 using Command = absl::Status (*)(const Flags&);
@@ -190,14 +189,6 @@ class CommandLine {
   std::map<std::string, Command> commands_;
 };
 
-int ExitStatus(const absl::Status& status) {
-  if (status.ok()) return 0;
-  const bool wrong_input = absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
-                           absl::IsPermissionDenied(status) || absl::IsUnauthenticated(status) ||
-                           absl::IsFailedPrecondition(status);
-  return wrong_input ? kWrongInput : 1;
-}
-
 }  // namespace
 
 int Run(int argc, const char* const* argv) {
@@ -217,8 +208,7 @@ int Run(int argc, const char* const* argv) {
     status = absl::ResourceExhaustedError(
         "out of memory; use fewer rows or columns, or a larger machine");
   }
-  if (!status.ok()) Note(absl::StrCat("accrete: ", status.message()));
-  return ExitStatus(status);
+  return Conclude(status);
 }
 
 }  // namespace accrete::cli

@@ -25,6 +25,15 @@ absl::Status Print(absl::string_view text) {
 
 void Note(absl::string_view line) { std::fputs(absl::StrCat(line, "\n").c_str(), stderr); }
 
+int Conclude(const absl::Status& status) {
+  if (status.ok()) return 0;
+  Note(absl::StrCat("accrete: ", status.message()));
+  const bool wrong_input = absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
+                           absl::IsPermissionDenied(status) || absl::IsUnauthenticated(status) ||
+                           absl::IsFailedPrecondition(status);
+  return wrong_input ? kWrongInput : 1;
+}
+
 absl::Status CheckOutput(const std::string& out, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
     if (std::error_code missing; std::filesystem::equivalent(out, input, missing)) {

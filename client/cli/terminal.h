@@ -15,6 +15,11 @@ absl::Status Print(absl::string_view text);
 // Adds a line end.
 void Note(absl::string_view line);
 
+inline constexpr int kWrongInput = 2;
+
+// Tells the user of a failure, and gives the exit status.
+int Conclude(const absl::Status& status);
+
 // Refuses an --out that cannot be written, or that would replace one of the command's inputs.
 absl::Status CheckOutput(const std::string& out, const std::vector<std::string>& inputs);
 

@@ -1,6 +1,5 @@
 #include "ensemble/mixing/ensembler.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "table/split/folds.h"
@@ -15,9 +14,7 @@ void TrainWeights(const MemberOutputs& members, std::span<const double> prices, 
                   Mixture& mixture) {
   const std::vector<int> parts = DrawParts(members.targets, kParts, /*seed=*/1);
   const SolvedWeights solved = SolveWeights(members, prices, evenness, parts);
-  // Rows that are all of one unit leave none to fit on, and keep their even weights.
-  const bool one_part = std::ranges::min(parts) == std::ranges::max(parts);
-  for (size_t row = 0; row < parts.size() && !one_part; ++row) {
+  for (size_t row = 0; row < parts.size(); ++row) {
     members.CombineRow(solved.without_part[parts[row]], row, mixture.cross_fitted[row]);
   }
   mixture.weights = solved.weights;

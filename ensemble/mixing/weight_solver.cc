@@ -6,9 +6,12 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numeric>
 #include <utility>
+
+#include "table/split/folds.h"
 
 namespace accrete {
 namespace {
@@ -49,12 +52,13 @@ class Objective {
                   .matrix();
   }
 
-  // Makes the loss that of the rows outside `part`.
-  void LeaveOut(int part, std::span<const int> parts) {
+  // Makes the loss that of the rows that `uses` accepts, and returns whether there are any.
+  bool UseRows(const std::function<bool(size_t)>& uses) {
     shares_ = members_.targets.weights;
-    for (size_t row = 0; row < shares_.size(); ++row) shares_[row] *= parts[row] == part ? 0 : 1;
+    for (size_t row = 0; row < shares_.size(); ++row) shares_[row] *= uses(row) ? 1 : 0;
     const double total = std::reduce(shares_.begin(), shares_.end());
-    for (double& share : shares_) share /= std::max(total, 1e-300);
+    for (double& share : shares_) share /= total;
+    return total > 0;
   }
 
   Expansion At(const VectorXd& weights) const {
@@ -167,17 +171,17 @@ void MemberOutputs::CombineRow(std::span<const double> weights, size_t row,
 
 SolvedWeights SolveWeights(const MemberOutputs& members, std::span<const double> penalties,
                            double evenness, std::span<const int> parts) {
-  constexpr int kNoPart = -1;
   Objective objective(members, penalties, evenness);
-  objective.LeaveOut(kNoPart, parts);
-  const VectorXd weights = Minimize(
-      objective,
-      VectorXd::Constant(std::ssize(penalties), 1 / static_cast<double>(penalties.size())));
+  const VectorXd even =
+      VectorXd::Constant(std::ssize(penalties), 1 / static_cast<double>(penalties.size()));
+  objective.UseRows([](size_t /*row*/) { return true; });
+  const VectorXd weights = Minimize(objective, even);
   SolvedWeights solved{.weights = {weights.begin(), weights.end()}};
   for (int part = 0, last = std::ranges::max(parts); part <= last; ++part) {
-    objective.LeaveOut(part, parts);
+    const bool any =
+        objective.UseRows([&](size_t row) { return MayInform(members.targets, parts[row], part); });
     // The objective is convex, so starting near the answer saves steps and leaves no trace in it.
-    const VectorXd without = Minimize(objective, weights);
+    const VectorXd without = any ? Minimize(objective, weights) : even;
     solved.without_part.emplace_back(without.begin(), without.end());
   }
   return solved;

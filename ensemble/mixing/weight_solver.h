@@ -23,7 +23,8 @@ struct MemberOutputs {
 
 struct SolvedWeights {
   std::vector<double> weights;
-  std::vector<std::vector<double>> without_part;  // Fitted on all other rows, for each part.
+  std::vector<std::vector<double>>
+      without_part;  // For each part, fitted on the rows that may inform it. 1/N if there are none.
 };
 
 // Minimises, over w >= 0,

@@ -27,9 +27,12 @@ double HeldOutJudge::Score(const Matrix<float>& logits) {
   }
   const double total = std::reduce(losses.begin(), losses.end());
   for (int part = 0; part < kParts && std::isfinite(total); ++part) {
-    // Ties go to the later state, which is all that a lone unit can use.
-    if (total - losses[part] > least_loss_elsewhere_[part]) continue;
-    least_loss_elsewhere_[part] = total - losses[part];
+    double elsewhere = 0;
+    for (int other = 0; other < kParts; ++other)
+      elsewhere += MayInform(targets_, other, part) ? losses[other] : 0;
+    // Ties go to the later state, which is all that a part with no others can use.
+    if (elsewhere > least_loss_elsewhere_[part]) continue;
+    least_loss_elsewhere_[part] = elsewhere;
     for (size_t row = 0; row < targets_.size(); ++row) {
       if (parts_[row] == part) std::ranges::copy(logits[row], fair_logits_[row].begin());
     }

@@ -26,28 +26,43 @@ std::vector<bool> TokenFields(const v1::Schema& schema) {
   return has_tokens;
 }
 
-// A row without a group is a group of its own.
+// Merging two groups can only make the score more cautious. So they match loosely, and rows
+// without a group make one.
 std::vector<Row> FindGroups(const Cells& cells) {
   absl::flat_hash_map<std::string, Row> firsts;
   std::vector<Row> groups = RowRange(0, cells.size());
   for (Row row = 0; row < cells.size(); ++row) {
-    if (!cells[row].empty())
-      groups[row] = firsts.emplace(CategoryKey(cells[row]), row).first->second;
+    groups[row] = firsts.emplace(LooseCategoryKey(cells[row]), row).first->second;
   }
   return groups;
 }
 
+bool IsCounter(std::span<const double> values) {
+  return std::ranges::adjacent_find(
+             values, [](double one, double next) { return next != one + 1; }) == values.end();
+}
+
 // Adds duplicates to the units, unless that would leave too few to split.
 void TieDuplicates(Dataset& dataset, std::vector<std::string>& notes) {
-  const std::vector<bool> has_tokens = TokenFields(dataset.schema);
-  const std::vector<Row> duplicates = FindDuplicates(dataset.table, has_tokens);
+  // A column that only numbers the rows would hide every duplicate.
+  Table table{.rows = dataset.table.rows};
+  std::vector<bool> has_tokens;
+  for (size_t field = 0; const bool tokens : TokenFields(dataset.schema)) {
+    if (tokens || !IsCounter(dataset.table[field])) {
+      table.fields.push_back(dataset.table.fields[field]);
+      has_tokens.push_back(tokens);
+    }
+    ++field;
+  }
+  const std::vector<Row> duplicates = FindDuplicates(table, has_tokens);
   const size_t repeats = dataset.table.rows - CountUnits(duplicates);
   if (repeats == 0) return;
   std::vector<Row>& units = dataset.targets.units;
   std::vector<Row> merged = MergeUnits(units, duplicates);
   constexpr size_t kFewestUnits = 8;
-  if (RepeatsAreNatural(dataset.table, has_tokens, duplicates) ||
+  if (RepeatsAreNatural(table, has_tokens, duplicates) ||
       CountUnits(merged) < std::min(kFewestUnits, CountUnits(units))) {
+    if (table.fields.size() < dataset.table.fields.size()) return;
     notes.push_back(absl::StrCat("The columns take only ",
                                  Count(CountUnits(duplicates), "combination"),
                                  " of values, so the score is for new rows that repeat them."));
@@ -73,11 +88,16 @@ absl::StatusOr<double> ParseGap(const std::string& written, bool is_date) {
 }
 
 absl::Status SplitByTime(const Cells& cells, const v1::JobSpec& spec, Dataset& dataset) {
-  ASSIGN_OR_RETURN(const LearnedColumn order, LearnColumn(cells, SpecOf(spec, spec.order_by())));
+  v1::ColumnSpec given = SpecOf(spec, spec.order_by());
+  ASSIGN_OR_RETURN(LearnedColumn order, LearnColumn(cells, given));
   const bool is_date = order.column.type() == v1::Column::DATE;
   if (!is_date && order.column.type() != v1::Column::NUMBER) {
-    return BadInput("--order-by needs dates or numbers, but ", Quote(cells.name()),
-                    " holds neither; its first cell is ", Quote(cells[0]));
+    if (!ParsePlainNumber(cells[0])) {
+      return BadInput("--order-by needs dates or numbers, but ", Quote(cells.name()),
+                      " starts with ", Quote(cells[0]));
+    }
+    given.set_type(v1::Column::NUMBER);  // Counters with leading zeros pass for codes.
+    ASSIGN_OR_RETURN(order, LearnColumn(cells, given));
   }
   const std::span<const double> times = order.fields.front().As<double>();
   for (size_t i = 0; i < times.size(); ++i) {
@@ -88,6 +108,10 @@ absl::Status SplitByTime(const Cells& cells, const v1::JobSpec& spec, Dataset& d
   ASSIGN_OR_RETURN(const double gap,
                    ParseGap(spec.has_order_gap() ? spec.order_gap() : "0", is_date));
   dataset.folds = SplitForward(times, gap);
+  std::vector<Row> by_time = RowRange(0, times.size());
+  std::ranges::stable_sort(by_time, {}, [&](Row row) { return times[row]; });
+  for (Row rank = 0; rank < by_time.size(); ++rank) dataset.targets.units[by_time[rank]] = rank;
+  dataset.targets.units_are_times = true;
   if (dataset.folds.Training(0).empty()) {
     return BadInput("--order-by leaves no earlier rows to train on; ", Quote(cells.name()),
                     " must span more time", gap > 0 ? " than --order-gap" : "");
@@ -180,10 +204,11 @@ absl::Status AddValidation(const TextTable& validation, Dataset& dataset,
                                             [&](Row first) { return first < training.rows; });
   if (RepeatsAreNatural(dataset.table, has_tokens, targets.units)) {
     targets.units = RowRange(0, dataset.table.rows);
-  } else if (seen > 0) {
-    notes.push_back(absl::StrCat("Warning: ", seen, " of the ", more.rows, " rows of ",
-                                 validation.name(),
-                                 " are also training rows, which flatters the score."));
+  }
+  if (seen > 0) {
+    notes.push_back(absl::StrCat(
+        "Warning: ", seen, " of the ", more.rows, " rows of ", validation.name(),
+        " are also training rows, which flatters the score unless new rows will be too."));
   }
   return absl::OkStatus();
 }

@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "base/unicode.h"
@@ -22,12 +24,22 @@ size_t LengthWithoutEmptyTail(const Range& cells) {
   return length;
 }
 
+// Two stray quotes make one cell of all the rows between them, and that is still valid CSV.
+bool HoldsRows(absl::string_view cell, char separator, size_t width) {
+  constexpr size_t kFewestLines = 4;
+  const std::vector<absl::string_view> lines = absl::StrSplit(cell, '\n');
+  return width > 1 && lines.size() >= kFewestLines &&
+         std::all_of(lines.begin() + 1, lines.end() - 1, [&](absl::string_view line) {
+           return static_cast<size_t>(std::ranges::count(line, separator)) + 1 == width;
+         });
+}
+
 class TableBuilder {
  public:
   TableBuilder(Record header, char separator) {
     for (const absl::string_view name : header) table_.names.emplace_back(name);
     table_.columns.resize(header.size());
-    table_.separator = separator;
+    table_.sources.front().separator = separator;
   }
 
   size_t rows() const { return table_.rows(); }
@@ -37,7 +49,7 @@ class TableBuilder {
     // Only in a table of one column is a blank line a row: that is how it spells a gap.
     const bool lone = table_.columns.size() == 1;
     if (filled == 0 && cells.size() != table_.columns.size() && !lone) return absl::OkStatus();
-    if (!lone && std::ranges::equal(cells, table_.names)) {
+    if (!lone && IsHeader(cells)) {
       ++repeated_headers_;
       return absl::OkStatus();
     }
@@ -68,6 +80,12 @@ class TableBuilder {
   }
 
  private:
+  // Files that were joined keep their headers, each perhaps with its byte-order mark.
+  bool IsHeader(Record cells) const {
+    return std::ranges::equal(cells.subspan(1), std::span(table_.names).subspan(1)) &&
+           absl::StripPrefix(cells[0], "\ufeff") == table_.names[0];
+  }
+
   // Some programs end the header, or every row, with one more separator. Where only some rows have
   // an extra one, their cells may have shifted.
   absl::Status CheckWidth(size_t cells, size_t filled, size_t line) {
@@ -104,15 +122,27 @@ absl::StatusOr<TextTable> ParseCsv(absl::string_view text,
 
   constexpr size_t kRowsBeforeReserving = 10'000;
   TableBuilder builder(header, layout.separator);
+  std::string warning;
   for (size_t records = 1; !reader.done(); ++records) {
     ASSIGN_OR_RETURN(const Record cells, reader.Next());
     RETURN_IF_ERROR(builder.Add(cells, reader.line()));
+    const auto holds_rows = [&](absl::string_view cell) {
+      return HoldsRows(cell, layout.separator, cells.size());
+    };
+    if (warning.empty() && reader.next_line() > reader.line() + 1 &&
+        std::ranges::any_of(cells, holds_rows)) {
+      warning = absl::StrCat(
+          "Warning: lines ", reader.line(), " to ", reader.next_line() - 1,
+          " look like rows, but quotes make them one cell. If those are strays, remove them.");
+    }
     if (records == kRowsBeforeReserving) {
       builder.Reserve(1.05 * static_cast<double>(text.size()) /
                       static_cast<double>(text.size() - reader.rest().size()));
     }
   }
   TextTable table = std::move(builder).Finish();
+  table.ends_in_cell = text.back() != '\n' && text.back() != '\r';
+  if (!warning.empty()) table.notes.push_back(warning);
   if (!Trim(text.substr(0, text.size() - layout.from_header.size())).empty()) {
     table.notes.push_back(absl::StrCat("Took line ", layout.header_line,
                                        " for the header, and skipped what is above it."));

@@ -69,16 +69,19 @@ absl::StatusOr<Blob> DecodeText(const Blob& file) {
   const absl::string_view bytes = file.bytes();
   if (bytes.size() < 2)
     return BadInput("the file is empty; it needs a header that names the columns");
-  // libmagic reads only a sample, which must include the first byte that tells encodings apart.
+  // libmagic reads only a sample, which must include the first byte that tells encodings apart. It
+  // ends with that line, so that later ones in another encoding are refused and not blended in.
   const size_t first_accent =
       std::find_if(bytes.begin(), bytes.end(), [](char byte) { return (byte & 0x80) != 0; }) -
       bytes.begin();
   const size_t start =
       first_accent == bytes.size() ? 0 : first_accent - std::min(first_accent, kSample / 2);
+  const size_t end = std::min(bytes.find('\n', first_accent), bytes.size());
+  const size_t length = std::min(end + 2 - start, kSample);
   constexpr int kOnlyEncoding =
       MAGIC_MIME_ENCODING | MAGIC_NO_CHECK_SOFT | MAGIC_NO_CHECK_CSV | MAGIC_NO_CHECK_JSON;
   ASSIGN_OR_RETURN(const std::string encoding,
-                   AskMagic(kOnlyEncoding, bytes.substr(start, kSample)));
+                   AskMagic(kOnlyEncoding, bytes.substr(start, length)));
 
   if (encoding == "us-ascii") return file;
   if (encoding == "iso-8859-1" || encoding == "unknown-8bit") return ToUtf8(bytes, "windows-1252");
@@ -93,7 +96,8 @@ absl::StatusOr<Blob> DecodeText(const Blob& file) {
     const size_t first =
         std::find_if(bytes.begin() + start, bytes.end(), is_control) - bytes.begin();
     return BadInput("line ", LastLine(bytes.substr(0, first)),
-                    " has a control character, so this is a binary file or damaged text; remove "
+                    " has a control character, so this is a binary file, damaged text or UTF-16 "
+                    "without its byte-order mark; remove "
                     "it, or export the table as CSV in UTF-8");
   }
   return BadInput(

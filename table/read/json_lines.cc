@@ -1,5 +1,7 @@
 #include "table/read/json_lines.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <string>
@@ -7,6 +9,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "base/unicode.h"
@@ -55,7 +58,7 @@ class RowBuilder : public nlohmann::json::json_sax_t {
   bool parse_error(size_t position, const std::string& /*token*/,
                    const nlohmann::json::exception& /*error*/) override {
     return Fail(absl::StrCat("is not valid JSON at character ", position,
-                             "; each line must be one whole object, with null for NaN"));
+                             "; each line must be one whole object"));
   }
 
  private:
@@ -113,6 +116,17 @@ class RowBuilder : public nlohmann::json::json_sax_t {
   std::string problem_;
 };
 
+// Python writes NaN and Infinity bare, which JSON does not allow.
+std::string QuoteNonFinite(absl::string_view record) {
+  static const RE2 next(R"(((?:"(?:[^"\\]|\\.)*"|[^"])*?)(NaN|-?Infinity))");
+  re2::StringPiece rest(record.data(), record.size());
+  std::string quoted;
+  for (std::string before, word; RE2::Consume(&rest, next, &before, &word);) {
+    absl::StrAppend(&quoted, before, word == "NaN" ? "null" : absl::StrCat("\"", word, "\""));
+  }
+  return quoted.append(rest.data(), rest.size());
+}
+
 }  // namespace
 
 absl::StatusOr<TextTable> ParseJsonLines(absl::string_view text) {
@@ -121,7 +135,9 @@ absl::StatusOr<TextTable> ParseJsonLines(absl::string_view text) {
   TextTable table;
   RowBuilder builder(table);
   for (size_t line = 1; !text.empty(); ++line) {
-    const absl::string_view record = Trim(TakeLine(text));
+    std::string record(Trim(TakeLine(text)));
+    if (absl::StrContains(record, "NaN") || absl::StrContains(record, "Infinity"))
+      record = QuoteNonFinite(record);
     if (record.empty()) continue;
     if (!nlohmann::json::sax_parse(record.begin(), record.end(), &builder))
       return BadInput("line ", line, " ", builder.problem());
@@ -134,6 +150,7 @@ absl::StatusOr<TextTable> ParseJsonLines(absl::string_view text) {
   }
   for (TextColumn& column : table.columns) column.Resize(table.rows());
   table.has_header = false;
+  table.sources.front().separator = '\0';
   return table;
 }
 

@@ -50,7 +50,8 @@ absl::Status Join(TextTable more, TextTable& table) {
       return BadInput("together the files are past the limit of 4 GB; use fewer");
     for (size_t row = 0; row < more.rows(); ++row) table.columns[i].Append(cells[row]);
   }
-  table.sources.push_back({more.name(), table.rows()});
+  table.sources.push_back({more.name(), table.rows(), more.sources.front().separator});
+  table.ends_in_cell = more.ends_in_cell;
   table.lines.insert(table.lines.end(), more.lines.begin(), more.lines.end());
   table.notes.insert(table.notes.end(), more.notes.begin(), more.notes.end());
   return absl::OkStatus();
@@ -68,7 +69,7 @@ absl::StatusOr<TextTable> ReadOne(const std::string& path,
 absl::StatusOr<TextTable> ParseTable(Blob file, const std::string& name,
                                      const std::vector<std::string>& expected) {
   ASSIGN_OR_RETURN(TextTable table, At(name, Parse(std::move(file), expected)));
-  table.sources = {{name}};
+  table.sources.front().name = name;
   for (std::string& note : table.notes) note = absl::StrCat(name, ": ", note);
   return table;
 }

@@ -63,9 +63,12 @@ absl::Status TextTable::AddUnusedKeys(const std::vector<std::string>& wanted) {
   return absl::OkStatus();
 }
 
+const TextTable::Source& TextTable::SourceOf(size_t row) const {
+  return *std::prev(std::ranges::upper_bound(sources, row, {}, &Source::first_row));
+}
+
 std::string TextTable::Place(size_t row, size_t column) const {
-  const Source& source = *std::prev(std::ranges::upper_bound(sources, row, {}, &Source::first_row));
-  return absl::StrCat(source.name, ": line ", lines[row], ", column ", Quote(names[column]));
+  return absl::StrCat(SourceOf(row).name, ": line ", lines[row], ", column ", Quote(names[column]));
 }
 
 }  // namespace accrete

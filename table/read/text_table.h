@@ -43,6 +43,7 @@ struct TextTable {
   struct Source {
     std::string name;
     size_t first_row = 0;
+    char separator = ',';  // It hints at how the file writes numbers. JSON has none.
   };
 
   size_t rows() const { return lines.size(); }
@@ -58,6 +59,7 @@ struct TextTable {
 
   // "train.csv: line 7, column 'age'", for messages.
   std::string Place(size_t row, size_t column) const;
+  const Source& SourceOf(size_t row) const;
   // The first file's name, for messages about the whole table.
   const std::string& name() const { return sources.front().name; }
 
@@ -66,7 +68,7 @@ struct TextTable {
   std::vector<size_t> lines;  // Where each row starts in its file, from 1.
   std::vector<Source> sources = {{"the table"}};
   bool has_header = true;
-  char separator = ',';            // It hints at how the file writes numbers.
+  bool ends_in_cell = false;       // There is no last line end, so that cell may be cut short.
   std::vector<std::string> notes;  // What was passed over, for the user.
 };
 

@@ -33,6 +33,14 @@ std::string CategoryKey(absl::string_view cell) {
   return Normalize(has_zero && IsDigits(absl::StripPrefix(whole, "-")) ? whole : cell);
 }
 
+std::string LooseCategoryKey(absl::string_view cell) {
+  std::string key = Fold(CategoryKey(cell));
+  if (key == "true" || key == "false") return key == "true" ? "1" : "0";
+  if (IsDigits(key)) return std::string(WithoutZeros(key));
+  std::ranges::replace(key, ',', '.');
+  return key;
+}
+
 bool IsPaddedCode(absl::string_view cell) {
   return cell.size() > 1 && cell[0] == '0' && IsDigits(cell);
 }
@@ -59,20 +67,17 @@ std::vector<Tally> TallyCategories(const Cells& cells) {
 
 CategoryIndex::CategoryIndex(const google::protobuf::RepeatedPtrField<std::string>& categories) {
   for (int code = 0; code < categories.size(); ++code) {
-    const std::string key = CategoryKey(categories[code]);
-    codes_[key] = code;
-    if (!IsDigits(key)) continue;
-    const auto [entry, is_new] = codes_without_zeros_.emplace(WithoutZeros(key), code);
+    codes_[CategoryKey(categories[code])] = code;
+    const auto [entry, is_new] = loose_codes_.emplace(LooseCategoryKey(categories[code]), code);
     if (!is_new) entry->second = kGap;
   }
 }
 
 double CategoryIndex::Find(absl::string_view cell) const {
-  const std::string key = CategoryKey(cell);
-  if (const auto found = codes_.find(key); found != codes_.end()) return found->second;
-  if (!IsDigits(key)) return kGap;
-  const auto found = codes_without_zeros_.find(WithoutZeros(key));
-  return found == codes_without_zeros_.end() ? kGap : found->second;
+  if (const auto found = codes_.find(CategoryKey(cell)); found != codes_.end())
+    return found->second;
+  const auto found = loose_codes_.find(LooseCategoryKey(cell));
+  return found == loose_codes_.end() ? kGap : found->second;
 }
 
 }  // namespace accrete

@@ -14,6 +14,9 @@ namespace accrete {
 // they save a table: Unicode forms, the case of true and false, and 104 written as 104.0.
 std::string CategoryKey(absl::string_view cell);
 
+// Also sees through case, leading zeros, a decimal comma, and 1 and 0 for true and false.
+std::string LooseCategoryKey(absl::string_view cell);
+
 // Whether the cell is digits with a leading zero, which no quantity has.
 bool IsPaddedCode(absl::string_view cell);
 
@@ -36,8 +39,8 @@ class CategoryIndex {
 
  private:
   absl::flat_hash_map<std::string, double> codes_;
-  // Spreadsheets drop the leading zeros of codes. NaN where that would merge two.
-  absl::flat_hash_map<std::string, double> codes_without_zeros_;
+  // For cells that match none of those. NaN where two categories share a loose key.
+  absl::flat_hash_map<std::string, double> loose_codes_;
 };
 
 }  // namespace accrete

@@ -3,6 +3,7 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/status.h"
@@ -33,11 +34,34 @@ absl::StatusOr<LearnedColumn> Convert(const Cells& cells, v1::Column column, Rea
   return LearnedColumn{std::move(column), std::move(fields), std::move(note)};
 }
 
+// A few new categories are normal. Many mean that the column is now spelled another way.
+std::string NoteUnseen(const Cells& cells, std::span<const double> codes) {
+  std::vector<size_t> unseen;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    if (std::isnan(codes[i]) && !cells[i].empty()) unseen.push_back(i);
+  }
+  if (3 * unseen.size() <= cells.size()) return "";
+  return absl::StrCat(cells.Place(unseen.front()), ": the model does not know ",
+                      Quote(cells[unseen.front()]), ", nor ", unseen.size(), " of the column's ",
+                      Count(cells.size(), "cell"), " in all.");
+}
+
 absl::StatusOr<LearnedColumn> Apply(const Cells& cells, const v1::Column& column) {
   Reading reading;
   if (column.type() == v1::Column::NUMBER) reading = ReadNumbersLike(cells, column.number_format());
-  if (column.type() == v1::Column::DATE) reading = ReadDates(cells, column.date_order());
-  return Convert(cells, column, std::move(reading));
+  if (column.type() == v1::Column::DATE) {
+    DateReading dates = ReadDates(cells, column.date_order());
+    if (column.has_offsets() && dates.readable > 0 && !dates.has_zones) {
+      dates.doubt.Update(
+          BadInput(cells.table.name(), ": column ", Quote(cells.name()),
+                   " had time zones in training, but has none here; add them, like +01:00 or Z"));
+    }
+    reading = std::move(dates);
+  }
+  ASSIGN_OR_RETURN(LearnedColumn applied, Convert(cells, column, std::move(reading)));
+  if (column.type() == v1::Column::CATEGORY && !applied.fields.empty())
+    applied.note = NoteUnseen(cells, applied.fields.front().As<double>());
+  return applied;
 }
 
 }  // namespace

@@ -16,16 +16,16 @@ namespace accrete {
 struct LearnedColumn {
   v1::Column column;
   std::vector<Blob> fields;
-  std::string note;  // About cells that were taken for gaps.
+  std::string note;  // About cells that were taken for gaps, or that the model does not know.
 };
 
 // Decides a column's type from all its training cells, unless `given` does, and converts them.
 // InvalidArgument: they are numbers or dates that could be read in two ways.
 absl::StatusOr<LearnedColumn> LearnColumn(const Cells& cells, const v1::ColumnSpec& given);
 
-// Finds the schema's columns by name and converts them. Other columns are ignored. Text that is
-// taken for gaps is added to `notes`.
-// InvalidArgument: a column is missing, or a cell is not of its column's type.
+// Finds the schema's columns by name and converts them. Other columns are ignored. The columns'
+// notes are added to `notes`. InvalidArgument: a column is missing, or a cell is not of its
+// column's type.
 absl::StatusOr<Table> ApplySchema(const v1::Schema& schema, const TextTable& text, Rows rows,
                                   std::vector<std::string>* notes = nullptr);
 

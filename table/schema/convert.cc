@@ -62,8 +62,8 @@ absl::StatusOr<std::vector<Blob>> MakeFields(const v1::Column& column, const Cel
   const CategoryIndex index(column.categories());
   std::vector<double> codes(cells.size());
   for (size_t i = 0; i < cells.size(); ++i) {
-    codes[i] = column.type() == v1::Column::NUMBER ? index.Find(CodeSpelling(read.As<double>()[i]))
-                                                   : index.Find(cells[i]);
+    const double number = column.type() == v1::Column::NUMBER ? read.As<double>()[i] : kGap;
+    codes[i] = std::isnan(number) ? index.Find(cells[i]) : index.Find(CodeSpelling(number));
   }
   fields.push_back(Blob::Own(std::move(codes)));
   return fields;

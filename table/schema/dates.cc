@@ -25,6 +25,7 @@ constexpr double kDay = 86400;
 struct Moments {
   double day_first = kGap;
   double month_first = kGap;
+  std::optional<int> offset;  // Of its zone, in minutes, if it has one.
 };
 
 // NaN if there is no such day.
@@ -39,10 +40,10 @@ int Number(const std::string& digits) {
   return absl::SimpleAtoi(digits, &number) ? number : 0;
 }
 
-// Two digits mean 1969 to 2068, as in POSIX.
+// Two digits mean 1950 to 2049.
 int Year(const std::string& digits) {
   const int year = Number(digits);
-  return digits.size() > 2 ? year : year + (year < 69 ? 2000 : 1900);
+  return digits.size() > 2 ? year : year + (year < 50 ? 2000 : 1900);
 }
 
 int Month(const std::string& word) {
@@ -58,7 +59,7 @@ int Month(const std::string& word) {
 // Takes a date off the lower-case `text`.
 std::optional<Moments> TakeDate(re2::StringPiece& text) {
   static const RE2 weekday(R"((?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)");
-  static const RE2 year_first(R"((\d{4})[-/.](\d\d?|[a-z]{3,9})[-/.](\d\d?))");
+  static const RE2 year_first(R"((\d{4})[-/.年](\d\d?|[a-z]{3,9})[-/.月](\d\d?)日?)");
   static const RE2 compact(R"(((?:19|20)\d\d)(\d\d)(\d\d))");
   static const RE2 year_last(R"((\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}))");
   // With points it needs all six digits, or version numbers would be dates.
@@ -67,20 +68,28 @@ std::optional<Moments> TakeDate(re2::StringPiece& text) {
   static const RE2 day_then_name(
       R"((\d\d?)(?:st|nd|rd|th|\.)?[- /]?([a-z]{3,9})\.?,?[- /]?(\d{4}|\d\d))");
   static const RE2 name_then_day(
-      R"(([a-z]{3,9})\.?[- /](\d\d?)(?:st|nd|rd|th)?(?:, ?|[- /])(\d{4}))");
+      R"(([a-z]{3,9})\.?[- /](\d\d?)(?:st|nd|rd|th)?(?:, ?|[- /])(\d{4}|\d\d))");
   static const RE2 year_and_month(R"(((?:19|20)\d\d)[-/](\d\d)$)");
   static const RE2 month_and_year(R"(([a-z]{3,9}|\d\d?)[- /]((?:19|20)\d\d)$)");
+
+  static const RE2 name_and_short_year(R"(([a-z]{3,9})-(\d\d)$)");
+  static const RE2 quarter(R"((\d{4})[- ]?q([1-4])$)");
 
   std::string year;
   std::string month;
   std::string day = "1";
   RE2::Consume(&text, weekday);
+  if (RE2::Consume(&text, quarter, &year, &month)) {
+    const double midnight = Midnight(Year(year), 3 * Number(month) - 2, 1);
+    return Moments{midnight, midnight};
+  }
   if (RE2::Consume(&text, year_first, &year, &month, &day) ||
       RE2::Consume(&text, compact, &year, &month, &day) ||
       RE2::Consume(&text, day_then_name, &day, &month, &year) ||
       RE2::Consume(&text, name_then_day, &month, &day, &year) ||
       RE2::Consume(&text, year_and_month, &year, &month) ||
-      RE2::Consume(&text, month_and_year, &month, &year)) {
+      RE2::Consume(&text, month_and_year, &month, &year) ||
+      RE2::Consume(&text, name_and_short_year, &month, &year)) {
     const double midnight = Midnight(Year(year), Month(month), Number(day));
     return Moments{midnight, midnight};
   }
@@ -93,21 +102,30 @@ std::optional<Moments> TakeDate(re2::StringPiece& text) {
   return std::nullopt;
 }
 
-// Seconds from midnight UTC, or NaN if `text` is not a time.
-double ParseTime(re2::StringPiece text) {
-  static const RE2 time(
-      R"((?:t|,? +(?:at )?|:)?(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?)?)"
-      R"( ?(?:z|utc|gmt)?(?:([-+])(\d\d?):?(\d\d)?)?(?: utc)?)");
-  std::string hours, minutes, seconds, fraction, half, sign, zone_hours, zone_minutes;
-  if (!RE2::FullMatch(text, time, &hours, &minutes, &seconds, &fraction, &half, &sign, &zone_hours,
-                      &zone_minutes) ||
-      Number(hours) > (half.empty() ? 24 : 12) || Number(minutes) > 59 || Number(seconds) > 60) {
-    return kGap;
-  }
+// Adds the time that `text` spells, or makes the moments NaN if it spells none.
+void AddTime(re2::StringPiece text, Moments& moments) {
+  static const RE2 clock(R"((?:t|,? +(?:at )?|:)?(\d{1,3}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?)");
+  static const RE2 compact(R"(t(\d\d)(\d\d)(\d\d)(?:[.,](\d+))?)");
+  // A zone's abbreviation names no one offset, so such times stay as they are written.
+  static const RE2 rest(
+      R"( ?(?:([ap])\.?m\.?)? ?(z|utc|gmt)?(?:([-+])(\d\d?):?(\d\d)?)?(?: [a-z]{2,3}[tc])?)");
+  std::string hours, minutes, seconds, fraction, half, utc, sign, zone_hours, zone_minutes;
+  const bool is_time = (RE2::Consume(&text, clock, &hours, &minutes, &seconds, &fraction) ||
+                        RE2::Consume(&text, compact, &hours, &minutes, &seconds, &fraction)) &&
+                       RE2::FullMatch(text, rest, &half, &utc, &sign, &zone_hours, &zone_minutes) &&
+                       (half.empty() || Number(hours) <= 12) && Number(minutes) < 60 &&
+                       Number(seconds) <= 60;
   const int hour = half.empty() ? Number(hours) : Number(hours) % 12 + (half == "p" ? 12 : 0);
   const int offset = (sign == "-" ? -1 : 1) * (60 * Number(zone_hours) + Number(zone_minutes));
-  return 60 * (60 * hour + Number(minutes) - offset) + Number(seconds) +
-         ParsePlainNumber("0." + fraction).value_or(0);
+  const double time = 60 * (60 * hour + Number(minutes) - offset) + Number(seconds) +
+                      ParsePlainNumber("0." + fraction).value_or(0);
+  if (!is_time) {
+    moments = {};
+    return;
+  }
+  moments.day_first += time;
+  moments.month_first += time;
+  if (!utc.empty() || !sign.empty()) moments.offset = offset;
 }
 
 Moments ParseDate(absl::string_view cell) {
@@ -115,9 +133,9 @@ Moments ParseDate(absl::string_view cell) {
   const std::string folded = Fold(cell);
   re2::StringPiece text = folded;
   const std::optional<Moments> date = TakeDate(text);
-  const double time = date && text.empty() ? 0 : ParseTime(text);
-  const Moments midnight = date.value_or(Moments{0, 0});
-  return {midnight.day_first + time, midnight.month_first + time};
+  Moments moments = date.value_or(Moments{0, 0});
+  if (!date || !text.empty()) AddTime(text, moments);
+  return moments;
 }
 
 }  // namespace
@@ -128,7 +146,9 @@ DateReading ReadDates(const Cells& cells, v1::Column::DateOrder usual) {
   // The first cell that can be read only day first, only month first, and differently either way.
   std::optional<size_t> day_first, month_first, open;
   for (size_t i = 0; i < cells.size(); ++i) {
-    const auto [by_day, by_month] = moments[i] = ParseDate(cells[i]);
+    const auto [by_day, by_month, offset] = moments[i] = ParseDate(cells[i]);
+    reading.has_zones |= offset.has_value();
+    reading.has_offsets |= offset.value_or(0) != 0;
     if (std::isnan(by_day) && std::isnan(by_month)) {
       if (!IsGapMarker(cells[i])) reading.AddText(i);
       continue;
@@ -153,7 +173,7 @@ DateReading ReadDates(const Cells& cells, v1::Column::DateOrder usual) {
         "columns: {",
         Quote(cells.name()), ": {date_order: day_first}} (or month_first)");
   }
-  for (const auto& [by_day, by_month] : moments) {
+  for (const auto& [by_day, by_month, offset] : moments) {
     reading.values.push_back(reading.order == v1::Column::MONTH_FIRST ? by_month : by_day);
   }
   return reading;

@@ -11,6 +11,8 @@ namespace accrete {
 // day alone for one on 1970-01-01.
 struct DateReading : Reading {
   v1::Column::DateOrder order = v1::Column::UNSETTLED;
+  bool has_zones = false;
+  bool has_offsets = false;  // Zones other than UTC.
 };
 
 // Whether 03/04/2021 is in March or April is settled by the column's own cells, or else by `usual`.

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
 #include "table/schema/categories.h"
 #include "table/schema/convert.h"
 #include "table/schema/dates.h"
@@ -59,12 +60,31 @@ bool Convinces(const Reading& reading, const Cells& cells) {
 }
 
 // Leading zeros mark codes, except in two digits, which are more often a month or an hour.
-bool HasCodeSpellings(const Cells& cells) {
+// So do digits that differ only beyond a double's precision.
+bool HasCodeSpellings(const Cells& cells, const Reading& reading) {
+  constexpr double kExact = 0x1p53;
+  absl::flat_hash_map<double, absl::string_view> spellings;
+  size_t collisions = 0;
   for (size_t i = 0; i < cells.size(); ++i) {
     const absl::string_view cell = cells[i];
     if (cell.size() > 2 && IsPaddedCode(cell)) return true;
+    if (reading.values[i] > kExact && std::ranges::all_of(cell, absl::ascii_isdigit)) {
+      collisions += spellings.emplace(reading.values[i], cell).first->second == cell ? 0 : 1;
+    }
   }
-  return false;
+  return 10 * collisions > cells.size();
+}
+
+// "<5" and ">100", or "refused" and "not asked", are all gaps but do not mean the same.
+void ListKindsOfGap(const Cells& cells, const Reading& reading, v1::Column& column) {
+  std::vector<Row> gaps;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    if (std::isnan(reading.values[i])) gaps.push_back(cells.rows[i]);
+  }
+  std::vector<Tally> kinds = TallyCategories({cells.table, cells.column, gaps});
+  std::erase_if(kinds, [](const Tally& kind) { return kind.count < 3; });
+  for (size_t i = 0; kinds.size() > 1 && i < std::min(kinds.size(), kFewValues); ++i)
+    column.add_categories(kinds[i].key);
 }
 
 // Whole numbers that repeat may be codes, such as postcodes, whose order means nothing. If their
@@ -108,6 +128,7 @@ std::optional<Inference> TryDates(const Cells& cells, const v1::ColumnSpec& give
     return std::nullopt;
   column.set_type(v1::Column::DATE);
   column.set_date_order(reading.order);
+  column.set_has_offsets(reading.has_offsets);
   column.set_text_is_gap(reading.texts > 0);
   return Inference{std::move(column), std::move(reading)};
 }
@@ -118,11 +139,15 @@ std::optional<Inference> TryNumbers(const Cells& cells, const v1::ColumnSpec& gi
   const auto read = [&](const Cells& some) { return ReadNumbers(some, GivenMark(given)); };
   if (!forced && IsAllText(cells, read)) return std::nullopt;
   NumberReading reading = read(cells);
-  if (!forced && (!Convinces(reading, cells) || HasCodeSpellings(cells))) return std::nullopt;
+  if (!forced && (!Convinces(reading, cells) || HasCodeSpellings(cells, reading)))
+    return std::nullopt;
   column.set_type(v1::Column::NUMBER);
   *column.mutable_number_format() = reading.format;
-  column.set_text_is_gap(reading.texts > 0);
+  // A number or two in an otherwise empty column are too few to refuse later text on.
+  column.set_text_is_gap(reading.texts > 0 ||
+                         (reading.readable < 5 && 10 * reading.readable < cells.size()));
   if (!forced) ListLikelyCodes(reading.values, column);
+  ListKindsOfGap(cells, reading, column);
   return Inference{std::move(column), std::move(reading)};
 }
 
@@ -174,7 +199,7 @@ Inference InferColumn(const Cells& cells, const v1::ColumnSpec& given) {
 
 bool IsKeyName(const std::string& name) {
   static const RE2 key(
-      R"((?i:(^|[^a-z])(id|key|code|index|row|no|nr|uuid|zip|zipcode|postcode)$|^unnamed: \d+$)|[a-z](Id|ID|Code)$)");
+      R"((?i:(^|[^a-z])(id|key|code|no|nr|uuid|zip|zipcode|postcode)$|^(index|row|unnamed: \d+)$)|[a-z](Id|ID|Code)$)");
   return RE2::PartialMatch(name, key);
 }
 

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "base/unicode.h"
@@ -136,7 +137,37 @@ absl::StatusOr<std::vector<double>> CheckQuantities(const Cells& cells, NumberRe
         cells.Place(i), ": a regression needs a finite number, not ", Quote(cells[i]),
         "; correct the cell, empty it to skip the row, or train with --task multiclass");
   }
+  constexpr size_t kFewestRows = 20;
+  const double last = reading.values.back();
+  const double others = Sum(reading.values) - last;
+  const bool towers =
+      std::all_of(reading.values.begin(), reading.values.end() - 1,
+                  [&](double value) { return 2 * std::abs(value) < std::abs(last); });
+  if (cells.size() >= kFewestRows && towers && std::abs(last - others) <= 1e-4 * std::abs(last)) {
+    return BadInput(
+        cells.Place(cells.size() - 1),
+        ": this is the sum of the labels above, so the row is one of totals; remove it");
+  }
   return std::move(reading.values);
+}
+
+// A file that stops within its last label would otherwise gain a class.
+absl::Status RefuseCutLabel(const Cells& cells, const std::vector<Tally>& classes) {
+  const TextTable& text = cells.table;
+  if (!text.ends_in_cell || cells.column + 1 != text.columns.size() ||
+      cells.rows.back() + 1 != text.rows())
+    return absl::OkStatus();
+  const absl::string_view last = cells[cells.size() - 1];
+  const auto is_lone = [&](const Tally& tally) {
+    return tally.spelling == last && tally.count == 1;
+  };
+  const auto goes_on = [&](const Tally& tally) {
+    return tally.count > 1 && absl::StartsWith(tally.spelling, last);
+  };
+  if (std::ranges::none_of(classes, is_lone) || std::ranges::none_of(classes, goes_on))
+    return absl::OkStatus();
+  return BadInput(cells.Place(cells.size() - 1), ": the file seems cut short within the label ",
+                  Quote(last), "; if it is whole, end it with a line break");
 }
 
 absl::StatusOr<std::vector<double>> FindClasses(const Cells& cells, const v1::Head& head) {
@@ -224,6 +255,7 @@ absl::StatusOr<LabelledRows> LearnLabels(const TextTable& text, const v1::JobSpe
           absl::StrCat("Warning: ", Quote(cells[first]),
                        " is a class of its own. If it marks a missing label, empty those cells."));
     }
+    RETURN_IF_ERROR(RefuseCutLabel(cells, classes));
     RETURN_IF_ERROR(ListClasses(std::move(classes), head));
     ASSIGN_OR_RETURN(labels, FindClasses(cells, head));
   }

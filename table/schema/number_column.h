@@ -32,8 +32,7 @@ inline std::optional<v1::NumberFormat::Mark> GivenMark(const v1::ColumnSpec& giv
   return given.has_decimal_mark() ? std::optional(given.decimal_mark()) : std::nullopt;
 }
 
-// Whether a point or a comma starts the decimals is settled by the first of these that can: the
-// column's own cells, `given`, the file's other columns, and the file's separator.
+// decimal_mark.h says when `given` counts.
 NumberReading ReadNumbers(const Cells& cells, std::optional<v1::NumberFormat::Mark> given = {});
 
 // Reads a later file's cells, and doubts them if their unit is not that of training.

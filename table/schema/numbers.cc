@@ -119,7 +119,7 @@ std::optional<Quantity> ParseQuantity(absl::string_view cell, char mark) {
   const char* digits = std::ranges::find_if(cell, absl::ascii_isdigit);
   if (digits == cell.end()) {
     // Full-width digits. A unit could not point into the normal form, so it must have none.
-    const std::string normal = IsAscii(cell) ? "" : Normalize(cell);
+    const std::string normal = IsAscii(cell) ? "" : Fold(cell);
     const std::optional<Quantity> quantity =
         !normal.empty() && IsAscii(normal) ? ParseQuantity(normal, mark) : std::nullopt;
     return quantity && quantity->unit.empty() ? std::optional(Quantity{quantity->value})

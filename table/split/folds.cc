@@ -113,6 +113,13 @@ Folds SplitForward(std::span<const double> times, double gap) {
 
 std::vector<int> DrawParts(const Targets& targets, int count, uint64_t seed) {
   std::vector<int> parts(targets.size());
+  if (targets.units_are_times) {
+    std::vector<Row> order = RowRange(0, parts.size());
+    std::ranges::stable_sort(order, {}, [&](Row row) { return targets.unit(row); });
+    for (size_t rank = 0; rank < order.size(); ++rank)
+      parts[order[rank]] = static_cast<int>(rank * count / order.size());
+    return parts;
+  }
   for (size_t row = 0; row < parts.size(); ++row)
     parts[row] = static_cast<int>(DeriveSeed(seed, targets.unit(row)) % count);
   return parts;

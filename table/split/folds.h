@@ -31,8 +31,14 @@ Folds DealFolds(const Targets& targets, bool has_classes, int count, uint64_t se
 // Rows of equal time stay together. Either side may come out empty.
 Folds SplitForward(std::span<const double> times, double gap);
 
-// A random part from 0 to `count` - 1 for each row, the same for all rows of a unit.
+// A random part from 0 to `count` - 1 for each row, the same for all rows of a unit. If units are
+// times, the parts are successive periods.
 std::vector<int> DrawParts(const Targets& targets, int count, uint64_t seed);
+
+// Whether the labels of part `other` may influence how `part` is scored.
+inline bool MayInform(const Targets& targets, int other, int part) {
+  return targets.units_are_times ? other < part : other != part;
+}
 
 }  // namespace accrete
 

@@ -38,7 +38,7 @@ std::vector<Row> FindDuplicates(const Table& table, const std::vector<bool>& has
 }
 
 bool RepeatsAreNatural(const Table& table, const std::vector<bool>& has_tokens, Rows duplicates) {
-  constexpr size_t kFewRows = 50;
+  constexpr size_t kFewRows = 20;
   const size_t different = CountUnits(duplicates);
   if (2 * different > table.rows) return false;
   double possible = 1;
@@ -52,7 +52,7 @@ bool RepeatsAreNatural(const Table& table, const std::vector<bool>& has_tokens, 
       fractions |= value - std::floor(value) > 0;
     }
     possible *= static_cast<double>(values.size());
-    measured |= fractions && values.size() > kFewRows / 2;
+    measured |= fractions && values.size() > kFewRows;
   }
   return !measured && (different <= kFewRows || possible <= 4 * static_cast<double>(table.rows));
 }

@@ -66,6 +66,16 @@ TEST_P(Chance, IsAllThatCopiesOfRowsGet) {
   EXPECT_LT(Gain(csv, Folds()), 2);
 }
 
+TEST(ForwardScore, IsNotRescuedByWhatComesLater) {
+  // The relation triples just as the held-out rows begin, which no earlier row could foresee.
+  const std::string csv = Lines("t,a,y", kRows, [](int row) {
+    const double a = Random(row).Normal();
+    return StrCat(row, ",", a, ",", row < kRows * 4 / 5 ? a : 3 * a);
+  });
+  const ModelFile model = RunJob(csv, StrCat(kSearch, "order_by: t\nignore: t"));
+  EXPECT_GT(Winner(*model.manifest.iterations().rbegin())->evaluation().scores(0).value(), 0.6);
+}
+
 INSTANTIATE_TEST_SUITE_P(Seed, Chance, testing::Range(0, 5));
 
 }  // namespace

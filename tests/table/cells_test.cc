@@ -103,15 +103,29 @@ TEST(DecimalMark, IsSettledByTheColumnThenTheFileThenTheSeparator) {
   EXPECT_THAT(Numbers("x;z\n1.234;1,5\n987;2\n").values, ElementsAre(1234, 987));
   EXPECT_THAT(Numbers("x;z\n1.234;1.5\n987;2\n").values, ElementsAre(1.234, 987));
   EXPECT_THAT(Numbers("x,z\n\"1,234\",1\n987,2\n").values, ElementsAre(1234, 987));
-  EXPECT_TRUE(Refused(Numbers("x;z\n987;1\n1.234;2\n").doubt,
+  EXPECT_TRUE(Refused(Numbers("x;z\n0;1\n1.234;2\n").doubt,
                       "line 3, column 'x': '1.234' could have decimals or thousands"));
   EXPECT_TRUE(
       Refused(Numbers("x;z\n1,5;1\n2.5;2\n").doubt, "line 3, column 'x': '2.5' does not use ','"));
 }
 
-TEST(DecimalMark, OfTrainingSettlesALaterFileOnlyOfTheSameDialect) {
-  EXPECT_THAT(NumbersLike("x;z\n1,5;1\n", "x;z\n1.234;1\n").values, ElementsAre(1234));
-  EXPECT_THAT(NumbersLike("x;z\n1,5;1\n", "x,z\n1.234,1\n").values, ElementsAre(1.234));
+TEST(DecimalMark, FollowsTheDialectOnlyWhereTheCellsDoNotArgueWithIt) {
+  EXPECT_THAT(Numbers("x\tz\n$48,595\t1\n").values, ElementsAre(48595));
+  EXPECT_THAT(Numbers("x;z\n650.000 €;1\n").values, ElementsAre(650000));
+  EXPECT_THAT(Numbers("x;z\n23,125;1\n").values, ElementsAre(23.125));
+  EXPECT_THAT(Numbers("x\tz\n23.125\t1\n").values, ElementsAre(23.125));
+  EXPECT_TRUE(Refused(Numbers("x\tz\n23,125\t1\n").doubt, "decimals or thousands"));
+  std::string salaries = "x\tz\n512\t1\n";
+  for (int row = 0; row < 20; ++row) salaries += "8.837\t1\n";
+  EXPECT_TRUE(Refused(Numbers(salaries).doubt, "decimals or thousands"));
+}
+
+TEST(DecimalMark, OfALaterFileIsSettledByTheTrainingValuesAndDialect) {
+  EXPECT_THAT(NumbersLike("x,z\n1000,1\n49000,1\n", "x;z\n45.123;1\n").values, ElementsAre(45123));
+  EXPECT_THAT(NumbersLike("x,z\n1000,1\n49000,1\n", "x,z\n45.123,1\n").values, ElementsAre(45.123));
+  EXPECT_THAT(NumbersLike("x;z\n3,12;1\n", "x;z\n3.125;1,5\n").values, ElementsAre(3.125));
+  EXPECT_THAT(NumbersLike("x;z\n0,5;1\n9000;1\n", "x;z\n1.234;1\n").values, ElementsAre(1234));
+  EXPECT_THAT(NumbersLike("x;z\n0,5;1\n9000;1\n", "x,z\n1.234,1\n").values, ElementsAre(1.234));
 }
 
 TEST(Units, MustAgreeWithinAColumnAndWithTraining) {
@@ -125,17 +139,23 @@ TEST(Units, MustAgreeWithinAColumnAndWithTraining) {
 }
 
 TEST(Dates, AreReadInTheUsualSpellings) {
-  EXPECT_THAT(Dates({"2021-03-25", "2021/3/25", "20210325", "25.03.2021", "25/3/21", "25 Mar 2021",
-                     "25-Mar-21", "March 25th, 2021", "Thu, 25 Mar 2021 00:00:00 GMT",
-                     "2021-03-25T00:00:00.000Z", "2021-03-25 05:30:00+05:30",
-                     "2021-03-24T20:00-0400", "25/03/2021 12:00 AM"})
-                  .values,
-              testing::Each(Moment(2021, 3, 25)));
+  EXPECT_THAT(
+      Dates({"2021-03-25", "2021/3/25", "20210325", "25.03.2021", "25/3/21", "25 Mar 2021",
+             "25-Mar-21", "Mar 25, 21", "2021年3月25日", "20210325T000000Z", "2021-03-25 00:00 CET",
+             "March 25th, 2021", "Thu, 25 Mar 2021 00:00:00 GMT", "2021-03-25T00:00:00.000Z",
+             "2021-03-25 05:30:00+05:30", "2021-03-24T20:00-0400", "25/03/2021 12:00 AM"})
+          .values,
+      testing::Each(Moment(2021, 3, 25)));
   EXPECT_THAT(
       Dates({"3/25/2021 1:05 pm", "2021-03", "Mar 2021", "13:05", "2021-02-30", "1.2.10", "NA"})
           .values,
       ElementsAre(Moment(2021, 3, 25, 13, 5), Moment(2021, 3, 1), Moment(2021, 3, 1),
                   Moment(1970, 1, 1, 13, 5), IsNan(), IsNan(), IsNan()));
+}
+
+TEST(Dates, MayBePeriodsOrDurations) {
+  EXPECT_THAT(Dates({"Apr-55", "2021Q2", "37:15"}).values,
+              ElementsAre(Moment(1955, 4, 1), Moment(2021, 4, 1), Moment(1970, 1, 2, 13, 15)));
 }
 
 TEST(DateOrder, IsSettledByTheColumnAndElseByWhatIsUsual) {

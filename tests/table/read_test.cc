@@ -49,7 +49,7 @@ TEST(Reading, GivesOneTableForEveryWayOfSavingIt) {
                                 "Report,\n,\n" + plain,
                                 "sep=;\na;b\n1;é €\n2;\n",
                                 "a,b\n1,é €,\n2,,\n",
-                                "a,b\n1,é €\na,b\n2,\n",
+                                "a,b\n1,é €\n\ufeffa,b\n2,\n",
                                 Recode(plain, "windows-1252"),
                                 Recode("\ufeff" + plain, "UTF-16LE"),
                                 Recode("\ufeff" + plain, "UTF-16BE"),
@@ -95,6 +95,16 @@ TEST(JsonLines, FlattenObjectsAndKeepTheSpellingOfNumbers) {
             {"1.50", "Oslo", "12345678901234567890123", "[x, true]", "1"}}));
 }
 
+TEST(JsonLines, MayHavePythonsNotANumber) {
+  EXPECT_EQ(Read(R"({"a": NaN, "b": "\" NaN", "c": -Infinity})")[1],
+            (Grid::value_type{"", "\" NaN", "-Infinity"}));
+}
+
+TEST(Csv, WarnsOfStrayQuotesThatSwallowRows) {
+  EXPECT_THAT(Must(Parse("a\tb\n1\t\"Great\n2\tx\n3\ty\n4\t12\"\n")).notes,
+              ElementsAre(HasSubstr("lines 2 to 5 look like rows")));
+}
+
 TEST(Reading, RefusalsNameTheLineOrTheKindOfFile) {
   const std::string large = SampleCsv(v1::Head::BINARY, 9000);
   std::string flipped = Gzip(large);
@@ -108,6 +118,7 @@ TEST(Reading, RefusalsNameTheLineOrTheKindOfFile) {
       {"a,b\n1,é\n" + Repeat("1,2\n", 40000) + "1,caf\xe9\n", "line 40003 is not valid utf-8"},
       {"\n\n\n", "empty"},
       {"", "empty"},
+      {"a,b\n1,é\n2,caf\xe9\n", "line 3 is not valid utf-8"},
       {std::string("a,b\n1,2\n3,4\0\n", 13), "line 3 has a control character"},
       {Gzip(large).substr(0, 9000), "truncated or damaged at line"},
       {flipped, "truncated or damaged"},

@@ -102,6 +102,38 @@ TEST(Schema, TakesStrayTextAmongNumbersForGapsAndSaysSo) {
   EXPECT_THAT(Must(Apply(prepared.dataset.schema, "x\noops\n"))[0][0], IsNan());
 }
 
+TEST(Schema, MatchesRespelledCategoriesAndSaysWhenManyAreUnknown) {
+  const v1::Schema schema = DatasetOf("c,y\nTrue,0\nTrue,1\nTrue,1\nFig,0\nFig,1\n2.5,1\n").schema;
+  EXPECT_THAT(Values(Must(Apply(schema, "c\n1\nFIG\n2,5\n")), 0), ElementsAre(0, 1, 2));
+  std::vector<std::string> notes;
+  Must(ApplySchema(schema, Must(ParseCsv("c\nfeige\n")), RowRange(0, 1), &notes));
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("does not know 'feige'")));
+}
+
+TEST(Schema, TellsKindsOfGapApartAndKeepsLongCodesDistinct) {
+  EXPECT_THAT(ColumnOf([](int row) {
+                return row % 4 == 0 ? "<5" : row % 4 == 1 ? ">900" : StrCat(row);
+              }).categories(),
+              ElementsAre("<5", ">900"));
+  EXPECT_EQ(
+      ColumnOf([](int row) { return StrCat("900000000000000000", row % 9); }).categories_size(), 9);
+}
+
+TEST(Schema, RefusesTimesThatHaveLostTheirZone) {
+  const v1::Schema schema =
+      DatasetOf("t,y\n2021-03-05T10:00-08:00,0\n2021-03-06T10:00-08:00,1\n").schema;
+  EXPECT_TRUE(Apply(schema, "t\n2021-03-05T18:00Z\n").ok());
+  EXPECT_TRUE(Refused(Apply(schema, "t\n2021-03-05T10:00\n"), "had time zones"));
+}
+
+TEST(Labels, ThatAreCutShortOrASumAreRefusedByLine) {
+  EXPECT_TRUE(Refused(Prepare(WithLabels({"low", "mid"}) + "60,m"),
+                      "line 62, column 'y': the file seems cut short"));
+  EXPECT_TRUE(Prepare(WithLabels({"low", "mid"}) + "60,m\n").ok());
+  EXPECT_TRUE(Refused(Prepare(WithLabels({"1.5", "2", "4"}) + ",150\n"),
+                      "line 62, column 'y': this is the sum"));
+}
+
 TEST(Schema, SaysWhatItLeftOut) {
   const PreparedDataset prepared =
       Must(Prepare(",x,same,id,hash,skip,y\n1,1,a,1,deadbeef,1,0\n2,2,a,2,0badf00d,2,1\n3,3,a,3,"

@@ -69,10 +69,10 @@ TEST(Folds, KeepGroupsWholeAndDoNotLearnFromTheirNames) {
   EXPECT_THAT(ColumnNames(dataset.schema), ElementsAre("x"));
 }
 
-TEST(Folds, KeepDuplicatesTogetherEvenUnderDifferentIds) {
+TEST(Folds, KeepDuplicatesTogetherEvenUnderRowNumbers) {
   for (const int different : {30, 290}) {
     const auto line = [&](int row) { return StrCat(row, ",", row % different, ".5,", row % 2); };
-    EXPECT_TRUE(KeepsTogether(DatasetOf(Lines("id,x,y", 300, line)),
+    EXPECT_TRUE(KeepsTogether(DatasetOf(Lines("n,x,y", 300, line)),
                               [&](int row) { return row % different; }));
   }
 }
