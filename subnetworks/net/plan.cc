@@ -103,15 +103,16 @@ void Plan::AllocateGradients() {
 
   std::vector<bool> has_gradient(steps_.size());
   has_gradient[output_] = true;
-  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-    step->ports.scratch = scratch;
-    for (const size_t source : step->sources) {
+  for (size_t place = steps_.size(); place-- > 0;) {
+    Step& step = steps_[place];
+    step.ports.scratch = scratch;
+    for (const size_t source : step.sources) {
       Block gradient = steps_[source].learns ? steps_[source].ports.output_gradient : Block();
       if (steps_[source].learns && has_gradient[source]) {
-        gradient = step->merges.emplace_back(NewBlock(gradient.rows), gradient).first;
+        gradient = step.merges.emplace_back(NewBlock(gradient.rows), gradient).first;
       }
       has_gradient[source] = true;
-      step->ports.input_gradients.push_back(gradient);
+      step.ports.input_gradients.push_back(gradient);
     }
   }
 }
@@ -152,10 +153,11 @@ Block Plan::Forward(const Matrix<float>& features, Rows rows, std::optional<uint
 }
 
 void Plan::Backward() {
-  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-    if (!step->learns) continue;
-    step->layer->Backward(step->ports);
-    for (const auto& [addend, sum] : step->merges) kernels::AddTo(addend, sum);
+  for (size_t place = steps_.size(); place-- > 0;) {
+    Step& step = steps_[place];
+    if (!step.learns) continue;
+    step.layer->Backward(step.ports);
+    for (const auto& [addend, sum] : step.merges) kernels::AddTo(addend, sum);
   }
 }
 

@@ -41,6 +41,7 @@ std::vector<std::string> FindGiveaways(const Dataset& dataset) {
   shuffled.resize(std::min(shuffled.size(), kMostRows));
   const auto roughness_by = [&](std::span<const double> values) {
     std::vector<std::pair<double, Row>> keyed;
+    keyed.reserve(shuffled.size());
     for (const Row row : shuffled)
       keyed.emplace_back(
           std::isnan(values[row]) ? std::numeric_limits<double>::infinity() : values[row], row);

@@ -74,6 +74,30 @@ bool IsUnit(absl::string_view unit) {
   return unit == "%" || (unit.size() <= kLongestUnit && std::ranges::all_of(unit, fits));
 }
 
+// One sign may stand outside or inside the currency, after the number, or as brackets. Returns
+// whether it is a minus.
+bool TakeSign(absl::string_view& before, absl::string_view& after) {
+  const bool brackets = absl::EndsWith(after, ")") &&
+                        (absl::ConsumePrefix(&before, "(") || absl::ConsumeSuffix(&before, "("));
+  if (brackets) after.remove_suffix(1);
+  const bool negative = brackets || TakeMinus(before) || absl::ConsumeSuffix(&before, "-") ||
+                        absl::ConsumeSuffix(&before, "−") || TakeMinus(after) ||
+                        absl::ConsumeSuffix(&after, "-");
+  if (!negative) absl::ConsumePrefix(&before, "+");
+  before = Trim(before);
+  after = Trim(after);
+  return negative;
+}
+
+// A unit could not point into the folded text, so such a number must have none.
+std::optional<Quantity> ParseFullWidth(absl::string_view cell, char mark) {
+  const std::string folded = IsAscii(cell) ? "" : Fold(cell);
+  if (folded.empty() || !IsAscii(folded)) return std::nullopt;
+  const std::optional<Quantity> quantity = ParseQuantity(folded, mark);
+  return quantity && quantity->unit.empty() ? std::optional(Quantity{quantity->value})
+                                            : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<double> ParsePlainNumber(absl::string_view cell) {
@@ -117,14 +141,7 @@ std::optional<Quantity> ParseQuantity(absl::string_view cell, char mark) {
   if (cell.size() > kLongestQuantity) return std::nullopt;
 
   const char* digits = std::ranges::find_if(cell, absl::ascii_isdigit);
-  if (digits == cell.end()) {
-    // Full-width digits. A unit could not point into the normal form, so it must have none.
-    const std::string normal = IsAscii(cell) ? "" : Fold(cell);
-    const std::optional<Quantity> quantity =
-        !normal.empty() && IsAscii(normal) ? ParseQuantity(normal, mark) : std::nullopt;
-    return quantity && quantity->unit.empty() ? std::optional(Quantity{quantity->value})
-                                              : std::nullopt;
-  }
+  if (digits == cell.end()) return ParseFullWidth(cell, mark);
   // A mark before the first digit starts the number, unless it ends an abbreviation.
   if (digits != cell.begin() && digits[-1] == mark &&
       (digits - 1 == cell.begin() || !absl::ascii_isalpha(digits[-2])))
@@ -134,17 +151,7 @@ std::optional<Quantity> ParseQuantity(absl::string_view cell, char mark) {
   std::string plain = TakeMagnitude(after, mark);
   after = Trim(after);
 
-  // One sign may stand outside or inside the currency, after the number, or as brackets.
-  const bool brackets = absl::EndsWith(after, ")") &&
-                        (absl::ConsumePrefix(&before, "(") || absl::ConsumeSuffix(&before, "("));
-  if (brackets) after.remove_suffix(1);
-  const bool negative = brackets || TakeMinus(before) || absl::ConsumeSuffix(&before, "-") ||
-                        absl::ConsumeSuffix(&before, "−") || TakeMinus(after) ||
-                        absl::ConsumeSuffix(&after, "-");
-  if (!negative) absl::ConsumePrefix(&before, "+");
-  before = Trim(before);
-  after = Trim(after);
-
+  const bool negative = TakeSign(before, after);
   Quantity quantity{.unit = before.empty() ? after : before};
   quantity.is_money = IsCurrency(quantity.unit);
   if (before.empty() ? !quantity.is_money && !IsUnit(after) : !quantity.is_money || !after.empty())

@@ -30,7 +30,7 @@ class Rehearsal {
  public:
   explicit Rehearsal(const std::string& spec) : search(Spec(spec), Shape(), "table") {}
 
-  const v1::IterationReport& Iterate(std::optional<TimeBudget> budget = {}) {
+  const v1::IterationReport& Iterate(const std::optional<TimeBudget>& budget = {}) {
     std::vector<v1::Task> tasks = search.BeginIteration(budget).tasks;
     order.Shuffle(tasks);
     for (const v1::Task& task : tasks) {
