@@ -1,8 +1,10 @@
 #include "proto/spec/parse.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <set>
+#include <sstream>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -133,16 +135,36 @@ absl::Status ReadMessage(const YAML::Node& node, Message& message) {
   return absl::OkStatus();
 }
 
+class IgnoreEvents : public YAML::EventHandler {
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  void OnDocumentStart(Mark) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+};
+
+// YAML::LoadAll never returns on some stray commas.
+bool HasSecondDocument(const std::string& text) {
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  IgnoreEvents events;
+  return parser.HandleNextDocument(events) && parser.HandleNextDocument(events);
+}
+
 }  // namespace
 
 absl::StatusOr<v1::JobSpec> ParseSpec(const std::string& text) {
   v1::JobSpec spec;
   try {
-    const std::vector<YAML::Node> documents = YAML::LoadAll(text);
-    if (documents.size() > 1 && !documents[1].IsNull()) {
-      return Refuse(documents[1], "a second document starts here, but a spec is one document");
-    }
-    if (!documents.empty()) RETURN_IF_ERROR(ReadMessage(documents.front(), spec));
+    RETURN_IF_ERROR(ReadMessage(YAML::Load(text), spec));
+    if (HasSecondDocument(text))
+      return BadInput("more follows the spec's options, after `---` or a stray comma; remove it");
   } catch (const YAML::Exception& error) {
     return BadInput("line ", error.mark.line + 1, ": this is not YAML or JSON (",
                     Printable(error.msg), ")");

@@ -1,5 +1,5 @@
-// Matrix products as register tiles. A step's matrices fit in cache, so packing them as a general
-// product does would cost more than it saves.
+// Matrix products as register tiles. A step's matrices fit in cache, so they are used where they
+// lie, without the packing and the work memory of a general product.
 
 #include <algorithm>
 #include <array>

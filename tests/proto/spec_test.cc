@@ -73,7 +73,8 @@ TEST(Spec, RefusalsNameTheCause) {
       {"time: -5s", "not a length of time"},
       {"seed: [1", "not YAML or JSON"},
       {"- seed", "expected options"},
-      {"seed: 1\n---\nseed: 2", "second document"},
+      {"seed: 1\n---\nseed: 2", "more follows"},
+      {",a,b", "stray comma"},
   };
   for (const auto& [text, words] : cases) EXPECT_TRUE(Refused(Read(text), words)) << text;
 }
