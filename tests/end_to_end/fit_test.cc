@@ -136,6 +136,8 @@ TEST_F(FitTest, KeepsTheBestModelOnInterrupt) {
 
 TEST_F(FitTest, DrawsABarOnATerminalAndOnlyThere) {
   const Descriptor terminal(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
+  if (!terminal.is_open())
+    GTEST_SKIP() << "there are no pseudo-terminals here, as in a bare chroot";
   ASSERT_EQ(unlockpt(terminal.number()), 0);
   setenv("TERM", "xterm", 1);
   Program fit(folder_, {"fit", "train.csv", "--label", "y", "--spec", "quick.yaml"},
