@@ -20,10 +20,6 @@ namespace accrete::cli {
 
 namespace {
 
-void NoteAll(const std::vector<std::string>& notes) {
-  for (const std::string& note : notes) Note(note);
-}
-
 absl::StatusOr<TextTable> ReadRows(const Flags& flags, const Model& model) {
   const std::vector<std::string> names = ColumnNames(model.schema());
   ASSIGN_OR_RETURN(TextTable text, ReadTable(flags.rows, names));

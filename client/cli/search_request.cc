@@ -57,7 +57,7 @@ absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags) {
       "Read ", Count(dataset.table.rows, "row"), " with the ", DescribeHead(dataset.head),
       spec.task() == v1::Head::AUTO ? "; the task is inferred, and --task overrides it" : "", ".\n",
       DescribeColumnTypes(dataset.schema), "Validating on ", DescribeSplit(dataset.split), "."));
-  for (const std::string& note : prepared.notes) Note(note);
+  NoteAll(prepared.notes);
   return SearchRequest{std::move(spec), std::move(prepared.dataset)};
 }
 

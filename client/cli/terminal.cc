@@ -25,6 +25,10 @@ absl::Status Print(absl::string_view text) {
 
 void Note(absl::string_view line) { std::fputs(absl::StrCat(line, "\n").c_str(), stderr); }
 
+void NoteAll(const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) Note(line);
+}
+
 int Conclude(const absl::Status& status) {
   if (status.ok()) return 0;
   Note(absl::StrCat("accrete: ", status.message()));

@@ -14,6 +14,7 @@ absl::Status Print(absl::string_view text);
 
 // Adds a line end.
 void Note(absl::string_view line);
+void NoteAll(const std::vector<std::string>& lines);
 
 inline constexpr int kWrongInput = 2;
 

@@ -30,7 +30,7 @@ std::vector<bool> TokenFields(const v1::Schema& schema) {
 // without a group make one.
 std::vector<Row> FindGroups(const Cells& cells) {
   absl::flat_hash_map<std::string, Row> firsts;
-  std::vector<Row> groups = RowRange(0, cells.size());
+  std::vector<Row> groups(cells.size());
   for (Row row = 0; row < cells.size(); ++row) {
     groups[row] = firsts.emplace(LooseCategoryKey(cells[row]), row).first->second;
   }

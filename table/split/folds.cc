@@ -16,16 +16,14 @@ namespace {
 // A row's class, or which twentieth of the rows its label is in.
 std::vector<size_t> Stratify(const Targets& targets, bool has_classes) {
   constexpr size_t kStretches = 20;
-  std::vector<size_t> strata(targets.size());
-  std::vector<double> sorted = has_classes ? std::vector<double>() : targets.labels;
+  if (has_classes) return {targets.labels.begin(), targets.labels.end()};
+  std::vector<double> sorted = targets.labels;
   std::ranges::sort(sorted);
   std::vector<double> bounds;
-  for (size_t i = 1; i < kStretches && !has_classes; ++i)
-    bounds.push_back(sorted[i * sorted.size() / kStretches]);
+  for (size_t i = 1; i < kStretches; ++i) bounds.push_back(sorted[i * sorted.size() / kStretches]);
+  std::vector<size_t> strata(targets.size());
   for (size_t row = 0; row < strata.size(); ++row) {
-    const double label = targets.labels[row];
-    strata[row] = has_classes ? static_cast<size_t>(label)
-                              : std::ranges::upper_bound(bounds, label) - bounds.begin();
+    strata[row] = std::ranges::upper_bound(bounds, targets.labels[row]) - bounds.begin();
   }
   return strata;
 }
