@@ -26,19 +26,41 @@ uint64_t WordAt(const Blob& blob, size_t offset) {
   return blob.Slice(offset, kWord).As<uint64_t>().front();
 }
 
-}  // namespace
-
-Blob PackArchive(const ArchiveFormat& format, std::span<const Blob> sections) {
-  size_t size = kHeaderBytes + kChecksumBytes;
+void AppendSections(std::span<const Blob> sections, std::string& bytes) {
+  size_t size = bytes.size() + kChecksumBytes;
   for (const Blob& section : sections) size += kWord + Padded(section.size());
-  std::string bytes(format.magic);
   bytes.reserve(size);
-  AppendWord(format.version, bytes);
   for (const Blob& section : sections) {
     AppendWord(section.size(), bytes);
-    absl::StrAppend(&bytes, section.bytes());
+    bytes.append(section.bytes().data(), section.size());
     bytes.resize(Padded(bytes.size()));
   }
+}
+
+}  // namespace
+
+Blob JoinSections(std::span<const Blob> sections) {
+  std::string bytes;
+  AppendSections(sections, bytes);
+  return Blob::Own(std::move(bytes));
+}
+
+std::vector<Blob> SplitSections(const Blob& joined) {
+  std::vector<Blob> sections;
+  for (size_t offset = 0; offset + kWord <= joined.size();) {
+    const uint64_t size = WordAt(joined, offset);
+    offset += kWord;
+    if (size > joined.size() - offset) return {};
+    sections.push_back(joined.Slice(offset, size));
+    offset += Padded(size);
+  }
+  return sections;
+}
+
+Blob PackArchive(const ArchiveFormat& format, std::span<const Blob> sections) {
+  std::string bytes(format.magic);
+  AppendWord(format.version, bytes);
+  AppendSections(sections, bytes);
   bytes += Hash(bytes);
   return Blob::Own(std::move(bytes));
 }
@@ -54,22 +76,19 @@ absl::StatusOr<std::vector<Blob>> UnpackArchive(const ArchiveFormat& format, con
 
   const size_t end = archive.size() - kChecksumBytes;
   const bool intact = Hash(archive.bytes().substr(0, end)) == archive.bytes().substr(end);
-  if (const uint64_t version = WordAt(archive, kWord); version > format.version) {
+  const uint64_t version = WordAt(archive, kWord);
+  if (version > format.version) {
     return BadInput("the ", format.noun, intact ? " is" : " is damaged, or",
                     " from a later format (version ", version, "; this accrete reads up to ",
                     format.version, "); upgrade accrete to open it");
   }
   if (!intact) return damaged("its checksum does not match");
-
-  std::vector<Blob> sections;
-  for (size_t offset = kHeaderBytes; offset + kWord <= end;) {
-    const uint64_t size = WordAt(archive, offset);
-    offset += kWord;
-    if (size > end - offset) return damaged("a section runs past its end");
-    sections.push_back(archive.Slice(offset, size));
-    offset += Padded(size);
+  if (version < format.version) {
+    return BadInput("the ", format.noun, " is of version ", version,
+                    ", which no release wrote; make it again with this accrete");
   }
-  if (sections.empty()) return damaged("it is empty");
+  std::vector<Blob> sections = SplitSections(archive.Slice(kHeaderBytes, end - kHeaderBytes));
+  if (sections.empty()) return damaged("it is empty, or a section runs past its end");
   return sections;
 }
 

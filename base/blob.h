@@ -15,6 +15,9 @@ namespace accrete {
 class Blob {
  public:
   Blob() = default;
+  // `owner` keeps the bytes alive.
+  Blob(std::shared_ptr<const void> owner, absl::string_view bytes)
+      : owner_(std::move(owner)), bytes_(bytes) {}
 
   // Takes over a string or a vector of plain values.
   template <typename Container>
@@ -35,9 +38,6 @@ class Blob {
   }
 
  private:
-  Blob(std::shared_ptr<const void> owner, absl::string_view bytes)
-      : owner_(std::move(owner)), bytes_(bytes) {}
-
   std::shared_ptr<const void> owner_;
   absl::string_view bytes_;
 };

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -70,6 +71,18 @@ absl::StatusOr<Blob> ReadFile(const std::string& path, size_t limit) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.is_open()) return LastError("read", path);
   return ReadAll(file.number(), path, limit);
+}
+
+absl::StatusOr<Blob> MapFile(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat info {};
+  if (!file.is_open() || fstat(file.number(), &info) != 0) return LastError("read", path);
+  const size_t size = info.st_size;
+  if (!S_ISREG(info.st_mode) || size == 0) return ReadAll(file.number(), path, SIZE_MAX);
+  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file.number(), 0);
+  if (start == MAP_FAILED) return LastError("read", path);
+  return Blob(std::shared_ptr<void>(start, [size](void* mapped) { munmap(mapped, size); }),
+              {static_cast<const char*>(start), size});
 }
 
 absl::StatusOr<Blob> ReadStandardInput(size_t limit) {

@@ -28,6 +28,9 @@ class Descriptor {
 
 // InvalidArgument: it has more than `limit` bytes.
 absl::StatusOr<Blob> ReadFile(const std::string& path, size_t limit = SIZE_MAX);
+// Maps a regular file into memory, and reads any other. The file may be replaced while the blob
+// lives, as WriteFile does it, but not cut short.
+absl::StatusOr<Blob> MapFile(const std::string& path);
 absl::StatusOr<Blob> ReadStandardInput(size_t limit);
 
 struct WriteOptions {

@@ -57,14 +57,16 @@ absl::Status Measure(std::span<char*> arguments) {
   const Dataset dataset = MakeDataset(shape.rows + kHeldOutRows, shape.inputs);
   const std::vector<Row> training = RowRange(0, shape.rows);
   const std::vector<Row> held_out = RowRange(shape.rows, dataset.table.rows);
+  FeatureStore store(dataset);
   ASSIGN_OR_RETURN(const auto trainer,
-                   StartTraining(ResolveBuilder(builder), {dataset, training, held_out}));
+                   StartTraining(ResolveBuilder(builder), {store, training, held_out}));
   const double start = SteadySeconds();
   while (!trainer->done()) RETURN_IF_ERROR(trainer->Advance(0));
   const double seconds = SteadySeconds() - start;
   ASSIGN_OR_RETURN(const TrainedFold trained, trainer->Finish());
   // Counted and not assumed, in case training ended early.
-  const double examples = trained.operations / (6.0 * trained.model.net().parameters_size());
+  const size_t parameters = std::get<Net>(trained.model.family).parameters.As<float>().size();
+  const double examples = trained.operations / (6.0 * static_cast<double>(parameters));
   std::printf("%.0f %s\n", examples / seconds, kernels::InstructionSet());
   return absl::OkStatus();
 }

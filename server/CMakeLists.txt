@@ -1,5 +1,5 @@
 accrete_library(coordinator
-  SOURCES coordinator/coordinator.cc coordinator/job.cc placement/placement.cc
+  SOURCES coordinator/coordinator.cc coordinator/deadlines.cc coordinator/job.cc placement/placement.cc
   PUBLIC accrete_model accrete_rpc accrete_search
   PRIVATE accrete_spec)
 accrete_library(server

@@ -42,6 +42,8 @@ class Server {
   Channel WorkerChannel() { return ChannelWith(tokens_.worker); }
   // A worker in this process can read its inputs straight from here.
   BlobStore& blobs() { return blobs_; }
+  // An upload from within the process, which copies nothing. Returns the hash.
+  std::string AddDataset(const Blob& packed) { return coordinator_.UploadDataset(packed); }
 
  private:
   explicit Server(Tokens tokens);

@@ -2,7 +2,8 @@
 # each instruction set gets a shared library of the same name, and glibc loads the best one.
 function(accrete_kernels target folder)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/backends/exports.map)
-  add_library(${target} SHARED backends/dense.cc backends/elementwise.cc backends/updates.cc)
+  add_library(${target} SHARED backends/dense.cc backends/elementwise.cc backends/trees.cc
+    backends/updates.cc)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE Eigen3::Eigen accrete_warnings)
   # GCC 12 takes AVX-512's deliberately undefined lanes for mistakes.
@@ -24,10 +25,16 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 
 accrete_library(subnetworks
-  SOURCES fold_model.cc forest/forest.cc heads/head.cc net/layers.cc net/plan.cc
-  PUBLIC accrete_table accrete_kernels)
+  SOURCES fold_model.cc forest/forest.cc heads/head.cc heads/link.cc net/layers.cc net/plan.cc
+          predictor.cc
+  PUBLIC accrete_table accrete_kernels
+  PRIVATE TBB::tbb)
 accrete_library(training
-  SOURCES training/boosted_trees.cc training/booster.cc training/held_out_judge.cc
-          training/mlp.cc training/net_trainer.cc training/optimizer.cc training/trainer.cc
+  SOURCES training/boosted_trees.cc training/booster.cc training/boosting_task.cc
+          training/estimates.cc
+          training/extra_trees.cc training/forest_builder.cc training/held_out_judge.cc
+          training/mlp.cc training/net_trainer.cc training/optimizer.cc training/pilot.cc
+          training/random_tree.cc
+          training/trainer.cc training/tree_features.cc
   PUBLIC accrete_subnetworks
   PRIVATE PkgConfig::xgboost nlohmann_json::nlohmann_json)

@@ -1,41 +1,53 @@
 #include "subnetworks/fold_model.h"
 
-#include <algorithm>
+#include <utility>
 
+#include "base/archive.h"
 #include "base/status.h"
-#include "subnetworks/forest/forest.h"
-#include "subnetworks/net/plan.h"
-#include "table/encode/encoder.h"
 
 namespace accrete {
 namespace {
 
-absl::StatusOr<Plan> LoadNet(const v1::FoldModel& model, size_t rows, int width) {
-  const int batch_size = static_cast<int>(std::clamp<size_t>(rows, 1, 128));
-  ASSIGN_OR_RETURN(Plan plan,
-                   Plan::Compile(model.net().graph(), {EncodedWidth(model.encoder()), batch_size}));
-  if (plan.output_width() != width ||
-      std::ssize(plan.parameters()) != model.net().parameters_size()) {
-    return BadInput("the net's graph does not match its parameters or its head");
-  }
-  std::ranges::copy(model.net().parameters(), plan.parameters().begin());
-  return plan;
-}
+enum Section { kHeader, kFloats, kNodes, kCovers, kFirstFeature };
 
 }  // namespace
 
-absl::Status CheckFoldModel(const v1::FoldModel& model, const v1::Schema& schema, int width) {
-  RETURN_IF_ERROR(CheckEncoder(model.encoder(), schema));
-  if (model.has_forest()) return CheckForest(model.forest(), EncodedWidth(model.encoder()), width);
-  return LoadNet(model, 1, width).status();
+Blob PackFoldModel(const FoldModel& model) {
+  v1::FoldHeader header;
+  *header.mutable_link() = model.link;
+  std::vector<Blob> sections(kFirstFeature);
+  if (const Net* net = std::get_if<Net>(&model.family)) {
+    *header.mutable_net() = net->graph;
+    sections[kFloats] = net->parameters;
+  } else {
+    const auto& forest = std::get<Forest>(model.family);
+    *header.mutable_forest() = forest.trees;
+    sections[kFloats] = forest.leaf_values;
+    sections[kNodes] = forest.nodes;
+    sections[kCovers] = forest.covers;
+  }
+  sections[kHeader] = Blob::Own(header.SerializeAsString());
+  sections.insert(sections.end(), model.features.begin(), model.features.end());
+  return JoinSections(sections);
 }
 
-absl::StatusOr<Matrix<float>> PredictLogits(const v1::FoldModel& model, const Table& table,
-                                            Rows rows, int width) {
-  const Matrix<float> features = Encode(model.encoder(), table, rows);
-  if (model.has_forest()) return PredictForest(model.forest(), features, width);
-  ASSIGN_OR_RETURN(Plan plan, LoadNet(model, rows.size(), width));
-  return plan.Predict(features);
+absl::StatusOr<FoldModel> UnpackFoldModel(const Blob& packed) {
+  std::vector<Blob> sections = SplitSections(packed);
+  v1::FoldHeader header;
+  if (sections.size() < kFirstFeature ||
+      !header.ParseFromString(std::string(sections[kHeader].bytes()))) {
+    return BadInput("a member cannot be parsed");
+  }
+  FoldModel model{.link = header.link()};
+  if (header.has_forest()) {
+    model.family = Forest{std::move(*header.mutable_forest()), sections[kNodes], sections[kCovers],
+                          sections[kFloats]};
+  } else {
+    model.family = Net{std::move(*header.mutable_net()), sections[kFloats]};
+  }
+  sections.erase(sections.begin(), sections.begin() + kFirstFeature);
+  model.features = std::move(sections);
+  return model;
 }
 
 }  // namespace accrete

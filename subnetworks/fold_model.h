@@ -1,19 +1,33 @@
 #ifndef ACCRETE_SUBNETWORKS_FOLD_MODEL_H_
 #define ACCRETE_SUBNETWORKS_FOLD_MODEL_H_
 
+#include <variant>
+#include <vector>
+
 #include "absl/status/statusor.h"
 #include "accrete/v1/subnetwork.pb.h"
-#include "base/matrix.h"
-#include "table/table.h"
+#include "base/blob.h"
+#include "subnetworks/forest/forest.h"
 
 namespace accrete {
 
-// InvalidArgument: a stored model does not turn this schema into `width` logits.
-absl::Status CheckFoldModel(const v1::FoldModel& model, const v1::Schema& schema, int width);
+struct Net {
+  v1::Graph graph;
+  Blob parameters;  // Floats, layer by layer in the graph's order.
+};
 
-// The logits of the given rows, from a model that has passed CheckFoldModel.
-absl::StatusOr<Matrix<float>> PredictLogits(const v1::FoldModel& model, const Table& table,
-                                            Rows rows, int width);
+// A builder trained on one fold: everything needed to turn columns into logits.
+struct FoldModel {
+  std::vector<Blob> features;  // Each a serialised Feature.
+  std::variant<Net, Forest> family;
+  v1::Link link;
+};
+
+Blob PackFoldModel(const FoldModel& model);
+
+// The model's arrays share the bytes of `packed`. Their contents are not checked.
+// InvalidArgument: it is not a packed model.
+absl::StatusOr<FoldModel> UnpackFoldModel(const Blob& packed);
 
 }  // namespace accrete
 

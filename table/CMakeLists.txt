@@ -1,6 +1,8 @@
 accrete_library(table
   SOURCES dataset.cc fields.cc
-          encode/cross_fit.cc encode/encoder.cc encode/net_inputs.cc encode/text_features.cc
+          encode/category_features.cc encode/cross_fit.cc encode/derived_features.cc
+          encode/encoder.cc encode/feature_list.cc encode/feature_store.cc encode/net_inputs.cc
+          encode/number_features.cc encode/shared_features.cc encode/text_features.cc
           encode/tree_inputs.cc
           read/csv.cc read/csv_layout.cc read/decode.cc read/decompress.cc read/json_lines.cc
           read/read.cc read/record_reader.cc read/text_table.cc
@@ -10,5 +12,5 @@ accrete_library(table
           prepare/leaks.cc prepare/prepare.cc prepare/splitting.cc
           split/folds.cc split/units.cc
   PUBLIC accrete_base accrete_messages
-  PRIVATE ${CSV_LIBRARY} ${MAGIC_LIBRARY} FastFloat::fast_float ICU::i18n ICU::uc re2::re2
+  PRIVATE accrete_spec ${CSV_LIBRARY} ${MAGIC_LIBRARY} FastFloat::fast_float ICU::i18n ICU::uc re2::re2
           TBB::tbb ZLIB::ZLIB nlohmann_json::nlohmann_json zstd::libzstd_shared)

@@ -12,7 +12,7 @@
 namespace accrete {
 namespace {
 
-constexpr ArchiveFormat kFormat{.magic = "ACCRDATA", .noun = "data set", .version = 1};
+constexpr int kVersion = 2;
 enum Section { kHeader, kLabels, kWeights, kUnits, kFolds, kFirstField };
 
 bool IsCode(double value, int count) {
@@ -52,7 +52,8 @@ bool TargetsAreSound(const Dataset& dataset) {
 
 // Every fold must have rows to hold out and rows to train on.
 bool FoldsAreSound(const Dataset& dataset) {
-  const std::set<int32_t> used(dataset.folds.of_row.begin(), dataset.folds.of_row.end());
+  std::set<int32_t> used;
+  for (const int32_t fold : dataset.folds.of_row) used.insert(fold);
   const int count = dataset.split.folds();
   return dataset.folds.of_row.size() == dataset.table.rows && count > 0 && !used.empty() &&
          *used.begin() >= Folds::kUnused && *used.rbegin() == count - 1 &&
@@ -64,6 +65,7 @@ bool FoldsAreSound(const Dataset& dataset) {
 
 Blob PackDataset(const Dataset& dataset) {
   v1::DatasetHeader header;
+  header.set_version(kVersion);
   *header.mutable_schema() = dataset.schema;
   *header.add_heads() = dataset.head;
   *header.mutable_split() = dataset.split;
@@ -72,15 +74,20 @@ Blob PackDataset(const Dataset& dataset) {
                                 Blob::Own(dataset.targets.weights),
                                 Blob::Own(dataset.targets.units), Blob::Own(dataset.folds.of_row)};
   sections.insert(sections.end(), dataset.table.fields.begin(), dataset.table.fields.end());
-  return PackArchive(kFormat, sections);
+  return JoinSections(sections);
 }
 
 absl::StatusOr<Dataset> UnpackDataset(const Blob& blob) {
-  ASSIGN_OR_RETURN(const std::vector<Blob> sections, UnpackArchive(kFormat, blob));
+  const std::vector<Blob> sections = SplitSections(blob);
   v1::DatasetHeader header;
-  const bool parsed = header.ParseFromString(std::string(sections[kHeader].bytes()));
+  if (sections.empty() || !header.ParseFromString(std::string(sections[kHeader].bytes())) ||
+      header.version() != kVersion) {
+    return BadInput(
+        "the data set is damaged, or from another version of accrete; use the same on all "
+        "machines");
+  }
   const std::vector<Field> fields = FieldsOf(header.schema());
-  if (!parsed || header.heads_size() != 1 || fields.empty() ||
+  if (header.heads_size() != 1 || fields.empty() ||
       sections.size() != kFirstField + fields.size()) {
     return BadInput("the data set's header does not describe its sections");
   }

@@ -19,6 +19,7 @@ struct Dataset {
   Folds folds;
 };
 
+// It has no checksum of its own, as a blob is named by its hash.
 Blob PackDataset(const Dataset& dataset);
 
 // The table shares the bytes of `blob`. Every value is checked, so that code downstream can index

@@ -13,6 +13,7 @@ add_executable(accrete_tests
   ensemble/mixing_test.cc
   ensemble/model_test.cc
   ensemble/search_test.cc
+  ensemble/whole_job_test.cc
   fuzz/mutation_test.cc
   fuzz/targets.cc
   proto/spec_test.cc
@@ -29,7 +30,7 @@ add_executable(accrete_tests
   table/schema_test.cc
   table/split_test.cc)
 target_link_libraries(accrete_tests PRIVATE accrete_client accrete_metrics accrete_mixing
-  accrete_server accrete_spec accrete_worker ICU::uc TBB::tbb ZLIB::ZLIB
+  accrete_server accrete_spec accrete_worker Eigen3::Eigen ICU::uc TBB::tbb ZLIB::ZLIB
   nlohmann_json::nlohmann_json zstd::libzstd_shared)
 target_compile_definitions(accrete_tests PRIVATE
   ACCRETE_PROGRAM="$<TARGET_FILE:accrete>" ACCRETE_SOURCES="${PROJECT_SOURCE_DIR}")
@@ -58,6 +59,6 @@ foreach(target accrete_tests accrete_allocation_tests)
   gtest_discover_tests(${target} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     _accrete_rerun_without(${target} baseline AVX2 *)
-    _accrete_rerun_without(${target} avx2 AVX512F *Gradient*:*Net*:Kernels*)
+    _accrete_rerun_without(${target} avx2 AVX512F *Gradient*:*Net*:*Forest*:Kernels*)
   endif()
 endforeach()

@@ -9,16 +9,34 @@
 #include "base/status.h"
 #include "ensemble/mixing/held_out.h"
 #include "ensemble/mixing/mix.h"
+#include "subnetworks/heads/head.h"
+#include "subnetworks/training/estimates.h"
 #include "subnetworks/training/trainer.h"
 #include "table/dataset.h"
 
 namespace accrete {
 
 struct TaskRunner::JobData {
-  std::string hash;
-  Dataset dataset;
-  HeldOutRows held_out;
+  JobData(std::string name, Dataset unpacked)
+      : hash(std::move(name)), dataset(std::move(unpacked)) {}
+
+  const std::string hash;
+  const Dataset dataset;
+  const HeldOutRows held_out{dataset};
+  FeatureStore features{dataset};
 };
+
+namespace {
+
+std::vector<Row> TrainingRows(const Dataset& dataset, const v1::TrainTask& task) {
+  std::vector<Row> rows =
+      task.has_refit() ? RowRange(0, dataset.table.rows) : dataset.folds.Training(task.fold());
+  if (!task.builder().has_max_rows()) return rows;
+  // Tasks share the sample, and with it the features that were learned from it.
+  return SampleRows(rows, task.builder().max_rows(), /*seed=*/task.fold());
+}
+
+}  // namespace
 
 absl::StatusOr<v1::TaskResult> TaskRunner::Run(const v1::Lease& lease,
                                                const std::stop_token& stop) {
@@ -38,39 +56,47 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Run(const v1::Lease& lease,
   return failed;
 }
 
-absl::StatusOr<std::shared_ptr<const TaskRunner::JobData>> TaskRunner::Load(
-    const v1::Lease& lease) {
+absl::StatusOr<std::shared_ptr<TaskRunner::JobData>> TaskRunner::Load(const v1::Lease& lease) {
   const std::string& hash = lease.task().dataset();
   // Held throughout, so that several slots fetch a table once.
   const std::lock_guard lock(mutex_);
   if (latest_ == nullptr || latest_->hash != hash) {
     ASSIGN_OR_RETURN(const Blob blob, client_.GetBlob(lease.id(), hash));
     ASSIGN_OR_RETURN(Dataset dataset, UnpackDataset(blob));
-    HeldOutRows held_out(dataset);
-    latest_ = std::make_shared<JobData>(JobData{hash, std::move(dataset), std::move(held_out)});
+    latest_ = std::make_shared<JobData>(hash, std::move(dataset));
   }
   return latest_;
 }
 
 absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease,
                                                  const std::stop_token& stop) {
-  const double deadline = SteadySeconds() + lease.seconds();
+  const double arrival = SteadySeconds();
   const v1::TrainTask& task = lease.task().train();
   ASSIGN_OR_RETURN(const auto data, Load(lease));
-  const std::vector<Row> training = data->dataset.folds.Training(task.fold());
-  const std::vector<Row> held_out = data->dataset.folds.HeldOut(task.fold());
-  ASSIGN_OR_RETURN(const auto trainer,
-                   StartTraining(task.builder(), {data->dataset, training, held_out, task.seed()}));
+  const Dataset& dataset = data->dataset;
+  const std::vector<Row> training = TrainingRows(dataset, task);
+  const std::vector<Row> held_out =
+      task.has_refit() ? std::vector<Row>() : dataset.folds.HeldOut(task.fold());
+  const FoldInputs inputs{data->features, training, held_out, task.seed(),
+                          task.has_refit() ? std::optional(task.refit()) : std::nullopt};
+  FillStore(task.builder(), inputs);
+  const double shared_seconds = SteadySeconds() - arrival;
+  ASSIGN_OR_RETURN(const auto trainer, StartTraining(task.builder(), inputs));
 
   const double start = SteadySeconds();
+  // A model of one step would waste all the set-up before it.
+  constexpr double kLeastShareOfSetUp = 0.15;
+  const double seconds =
+      std::max(arrival + std::min(shared_seconds + lease.seconds(), lease.most_seconds()) - start,
+               kLeastShareOfSetUp * (start - arrival) + 1e-6);
   while (!trainer->done()) {
     if (stop.stop_requested()) return absl::CancelledError("the task was stopped");
-    const double time_used = deadline > start ? (SteadySeconds() - start) / (deadline - start) : 1;
+    const double time_used = (SteadySeconds() - start) / seconds;
     RETURN_IF_ERROR(trainer->Advance(lease.has_seconds() ? time_used : 0));
   }
   ASSIGN_OR_RETURN(const TrainedFold trained, trainer->Finish());
 
-  const Blob model = Blob::Own(trained.model.SerializeAsString());
+  const Blob model = PackFoldModel(trained.model);
   const std::span<const float> logits = trained.held_out_logits.values();
   v1::TaskResult result;
   v1::TrainResult& train = *result.mutable_train();
@@ -79,8 +105,12 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease,
       *train.mutable_logits(),
       client_.PutBlob(lease.id(), Blob::Own(std::vector(logits.begin(), logits.end()))));
   train.mutable_cost()->set_operations(trained.operations);
-  train.mutable_cost()->set_bytes(model.size());
-  train.set_best_at(trained.best_at);
+  train.mutable_cost()->set_bytes(sizeof(uint64_t) + model.size());  // A section has its length.
+  train.mutable_cost()->set_latency(EstimateLatency(trained.model));
+  train.set_shared_seconds(shared_seconds);
+  *train.mutable_steps() = trained.steps;
+  if (!held_out.empty())
+    train.set_loss(MeanLoss(*MakeHead(dataset.head), logits, dataset.targets.Select(held_out)));
   return result;
 }
 

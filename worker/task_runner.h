@@ -25,13 +25,13 @@ class TaskRunner {
  private:
   struct JobData;
 
-  absl::StatusOr<std::shared_ptr<const JobData>> Load(const v1::Lease& lease);
+  absl::StatusOr<std::shared_ptr<JobData>> Load(const v1::Lease& lease);
   absl::StatusOr<v1::TaskResult> Train(const v1::Lease& lease, const std::stop_token& stop);
   absl::StatusOr<v1::TaskResult> Mix(const v1::Lease& lease);
 
   WorkClient& client_;
   std::mutex mutex_;  // Guards the data of the latest task, which the next one usually shares.
-  std::shared_ptr<const JobData> latest_;
+  std::shared_ptr<JobData> latest_;
 };
 
 }  // namespace accrete

@@ -25,6 +25,8 @@ struct SearchFlags {
   std::optional<std::string> order_gap;
   std::vector<std::string> ignore;
   std::optional<std::string> time;
+  std::optional<std::string> max_size;
+  std::optional<std::string> max_latency;
   std::optional<int> iterations;
   std::optional<uint64_t> seed;
 };

@@ -51,14 +51,49 @@ std::string FirstFew(const Names& names, size_t most) {
   return absl::StrJoin(shown, ", ");
 }
 
-std::string DescribeRecipe(const v1::Builder& builder) {
-  if (builder.has_boosted_trees()) {
-    return absl::StrCat("boosted trees, depth ", builder.boosted_trees().depth(), ", rate ",
-                        builder.boosted_trees().learning_rate());
+std::string Latency(double seconds) {
+  return seconds < 1e-3 ? absl::StrFormat("%.0f us", 1e6 * seconds)
+                        : absl::StrFormat("%.1f ms", 1e3 * seconds);
+}
+
+std::string DescribeFeatures(const v1::TreeFeatures& features) {
+  return features.arithmetic() + features.crosses() > 0 ? ", derived features" : "";
+}
+
+std::string DescribeFamily(const v1::Builder& builder) {
+  if (const v1::BoostedTreesRecipe& trees = builder.boosted_trees(); builder.has_boosted_trees()) {
+    return absl::StrCat("boosted trees, depth ", trees.depth(), ", rate ", trees.learning_rate(),
+                        DescribeFeatures(trees.features()));
   }
+  if (const v1::ExtraTreesRecipe& forest = builder.extra_trees(); builder.has_extra_trees())
+    return Count(forest.trees(), "extra tree") + DescribeFeatures(forest.features());
   const v1::NetRecipe& net = builder.net();
   return absl::StrCat(net.hidden().empty() ? "linear" : "net ", absl::StrJoin(net.hidden(), "-"),
-                      net.has_periodic() ? ", periodic" : "", ", ", Count(net.epochs(), "epoch"));
+                      net.has_periodic() ? ", periodic" : "", net.ranks() ? ", ranks" : "",
+                      net.arithmetic() > 0 ? ", derived features" : "", ", ",
+                      Count(net.epochs(), "epoch"));
+}
+
+std::string DescribeRecipe(const v1::Builder& builder) {
+  return absl::StrCat(DescribeFamily(builder), builder.log_link() ? ", log link" : "",
+                      builder.has_max_rows() ? ", " + Count(builder.max_rows(), "row") : "");
+}
+
+std::string DescribeRefit(const v1::Manifest& manifest) {
+  const v1::Split::Kind kind = manifest.split().kind();
+  if ((kind != v1::Split::FORWARD && kind != v1::Split::HOLD_OUT) || manifest.members().empty())
+    return "";
+  double refitted = 0;
+  double total = 0;
+  for (const v1::Manifest::Member& member : manifest.members()) {
+    total += member.weights(0).values(0);
+    refitted += member.refitted() ? member.weights(0).values(0) : 0;
+  }
+  if (refitted == total) return "The members were then trained again on all rows.\n";
+  return absl::StrFormat(
+      "Members with %.0f%% of the weight were then trained again on all rows; the limits left no "
+      "room for the rest.\n",
+      100 * refitted / total);
 }
 
 std::string DescribeScore(const v1::Score& score) {
@@ -96,6 +131,10 @@ std::string DescribeSplit(const v1::Split& split) {
     case v1::Split::FORWARD:
       return absl::StrCat("the latest ", rows, " by ", Quote(split.column()),
                           ", after training on ", split.training_rows(), " earlier ones");
+    case v1::Split::HOLD_OUT:
+      return absl::StrCat(
+          "a hold-out of ", rows,
+          split.column().empty() ? "" : " in whole " + Quote(split.column()) + " groups");
     case v1::Split::VALIDATION_FILE:
       return absl::StrCat("the ", rows, " of the validation file");
     default:
@@ -157,13 +196,14 @@ std::string DescribeEnsemble(const v1::Manifest& manifest) {
     grid.push_back({absl::StrFormat("%.3f", member.weight()), member.name(),
                     DescribeHeadline(report.evaluation()), DescribeRecipe(report.builder())});
   }
-  return absl::StrCat("Ensemble of ", Count(members.size(), "member"), " (",
-                      Size(winner.cost().bytes()), ")",
-                      members.empty() || members.front().weight() == 0
-                          ? ". None earned any weight, so it predicts the label's prior.\n"
-                          : ":\n" + Tabulate(grid),
-                      "Held-out score on ", DescribeSplit(manifest.split()),
-                      " (± one standard error):\n", DescribeScores(winner.evaluation()));
+  return absl::StrCat(
+      "Ensemble of ", Count(members.size(), "member"), " (", Size(winner.cost().bytes()),
+      ", about ", Latency(winner.cost().latency()), " for one row)",
+      members.empty() || members.front().weight() == 0
+          ? ". None earned any weight, so it predicts the label's prior.\n"
+          : ":\n" + Tabulate(grid),
+      "Held-out score on ", DescribeSplit(manifest.split()), " (± one standard error):\n",
+      DescribeScores(winner.evaluation()), DescribeRefit(manifest));
 }
 
 std::string DescribeIteration(const v1::IterationReport& iteration) {
@@ -191,9 +231,10 @@ std::string DescribeIteration(const v1::IterationReport& iteration) {
 std::string SummarizeIteration(const v1::IterationReport& iteration) {
   std::vector<std::string> tried;
   for (const v1::SubnetworkReport& report : iteration.subnetworks()) {
-    const char* verdict = !report.failure().empty() ? "!" : report.included() ? "+" : "-";
+    const bool failed = !report.failure().empty() && !report.dropped();
+    const char* verdict = failed ? "!" : report.included() ? "+" : "-";
     tried.push_back(verdict + report.builder().name() +
-                    (report.failure().empty() ? "" : " (" + report.failure() + ")"));
+                    (failed ? " (" + report.failure() + ")" : ""));
   }
   const v1::CandidateReport* winner = Winner(iteration);
   const v1::CandidateReport& best =

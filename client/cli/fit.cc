@@ -40,14 +40,17 @@ absl::StatusOr<std::string> Save(const Blob& model, const std::string& out) {
   }
 }
 
-absl::StatusOr<std::string> SubmitTable(Client& client, const SearchFlags& flags, double start) {
+absl::StatusOr<std::string> SubmitTable(Server& server, Client& client, const SearchFlags& flags,
+                                        double start) {
   ASSIGN_OR_RETURN(const SearchRequest request, ReadSearchRequest(flags));
-  return client.Submit(request.dataset, request.spec, SteadySeconds() - start);
+  const std::string dataset = server.AddDataset(PackDataset(request.dataset));
+  return client.Submit(dataset, request.spec, SteadySeconds() - start);
 }
 
-absl::Status RunJob(Client& client, const Flags& flags, int threads, double start) {
+absl::Status RunJob(Server& server, const Flags& flags, int threads, double start) {
+  Client client(server.ClientChannel());
   ASSIGN_OR_RETURN(const std::string job, tbb::task_arena(threads).execute([&] {
-    return SubmitTable(client, flags.search, start);
+    return SubmitTable(server, client, flags.search, start);
   }));
   const Interrupt interrupt;
   // If the cancel fails, so does the wait, which reports it.
@@ -87,13 +90,12 @@ absl::Status Fit(const Flags& flags) {
   const auto working =
       std::async(std::launch::async, [&] { worker.Run(stop.get_token()).IgnoreError(); });
   const absl::Cleanup stop_on_exception = [&] { stop.request_stop(); };
-  Client client(server->ClientChannel());
-  absl::Status outcome = RunJob(client, flags, threads, start);
+  absl::Status outcome = RunJob(*server, flags, threads, start);
 
   // XGBoost cannot be interrupted, and on a large table one call takes seconds. The user's time
   // limit should not wait for a task whose result nobody wants.
   stop.request_stop();
-  if (working.wait_for(std::chrono::milliseconds(300)) == std::future_status::timeout)
+  if (working.wait_for(std::chrono::milliseconds(100)) == std::future_status::timeout)
     std::_Exit(Conclude(outcome));
   return outcome;
 }

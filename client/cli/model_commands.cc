@@ -44,7 +44,7 @@ absl::Status Predict(const Flags& flags) {
   ASSIGN_OR_RETURN(const Model model, Model::Read(flags.model));
   ASSIGN_OR_RETURN(const TextTable text, ReadRows(flags, model));
   ASSIGN_OR_RETURN(const Table table, Convert(model, text, RowRange(0, text.rows())));
-  ASSIGN_OR_RETURN(const Matrix<double> predictions, model.Predict(table));
+  const Matrix<double> predictions = model.Predict(table);
   const auto format = absl::EndsWithIgnoreCase(flags.out, ".jsonl") ? PredictionFormat::kJsonLines
                                                                     : PredictionFormat::kCsv;
   ASSIGN_OR_RETURN(const std::string output,
@@ -57,7 +57,7 @@ absl::Status Evaluate(const Flags& flags) {
   ASSIGN_OR_RETURN(const TextTable text, ReadRows(flags, model));
   ASSIGN_OR_RETURN(const LabelledRows labelled, ReadLabels(text, model.head()));
   ASSIGN_OR_RETURN(const Table table, Convert(model, text, labelled.rows));
-  ASSIGN_OR_RETURN(const Matrix<double> logits, model.Logits(table));
+  const Matrix<double> logits = model.Logits(table);
   const v1::Evaluation evaluation = accrete::Evaluate(model.head(), logits, labelled.targets);
   NoteAll(labelled.notes);
 

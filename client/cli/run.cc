@@ -31,6 +31,12 @@ void AddSearchFlags(CLI::App& command, SearchFlags& flags) {
   command.add_option("--time", flags.time,
                      "A time limit, like 90s or 10m; 60s if there is no other limit");
   command.add_option("--iterations", flags.iterations, "A limit on iterations")->type_name("N");
+  command.add_option("--max-size", flags.max_size, "A bound on the model file, like 500kB or 20MB")
+      ->type_name("SIZE");
+  command
+      .add_option("--max-latency", flags.max_latency,
+                  "A bound on the time to predict one row, like 200us or 1ms")
+      ->type_name("TIME");
   command.add_option("--task", flags.task, "By default inferred from the label")
       ->check(CLI::IsMember({"binary", "multiclass", "regression"}));
   command.add_option("--weight", flags.weight, "A column of example weights")->type_name("COL");

@@ -35,6 +35,8 @@ absl::StatusOr<v1::JobSpec> ReadSpec(const SearchFlags& flags) {
   if (flags.order_gap) spec.set_order_gap(*flags.order_gap);
   for (const std::string& column : flags.ignore) spec.add_ignore(column);
   if (flags.time) spec.set_time(*flags.time);
+  if (flags.max_size) spec.set_max_size(*flags.max_size);
+  if (flags.max_latency) spec.set_max_latency(*flags.max_latency);
   if (flags.iterations) spec.set_iterations(*flags.iterations);
   if (flags.seed) spec.set_seed(*flags.seed);
   return ResolveSpec(std::move(spec));

@@ -37,11 +37,15 @@ absl::StatusOr<std::string> Client::Submit(const Dataset& dataset, const v1::Job
   WriteChunks(PackDataset(dataset), *writer);
   writer->WritesDone();
   RETURN_IF_ERROR(channel_.Outcome(writer->Finish()));
+  return Submit(uploaded.hash(), spec, seconds_spent + SteadySeconds() - start);
+}
 
+absl::StatusOr<std::string> Client::Submit(const std::string& dataset, const v1::JobSpec& spec,
+                                           double seconds_spent) {
   v1::SubmitJobRequest request;
   *request.mutable_spec() = spec;
-  request.set_dataset(uploaded.hash());
-  request.set_seconds_spent(seconds_spent + SteadySeconds() - start);
+  request.set_dataset(dataset);
+  request.set_seconds_spent(seconds_spent);
   v1::JobStatus status;
   RETURN_IF_ERROR(channel_.Outcome(stub_->SubmitJob(channel_.NewCall().get(), request, &status)));
   return status.id();

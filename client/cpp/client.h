@@ -31,6 +31,9 @@ class Client {
   // `seconds_spent` before it.
   absl::StatusOr<std::string> Submit(const Dataset& dataset, const v1::JobSpec& spec,
                                      double seconds_spent = 0);
+  // The same for a data set that the coordinator already has, by its hash.
+  absl::StatusOr<std::string> Submit(const std::string& dataset, const v1::JobSpec& spec,
+                                     double seconds_spent);
 
   absl::StatusOr<std::vector<v1::JobStatus>> List();
   absl::StatusOr<v1::JobStatus> Get(const std::string& job);

@@ -20,7 +20,7 @@ Proposal ProposeSimpleDnn(const v1::GeneratorSpec::SimpleDnn& options,
     builder.set_name(layers == 0 ? "linear" : absl::StrCat(layers, "_layer_dnn"));
     *builder.mutable_net() = options.net();
     builder.mutable_net()->mutable_hidden()->Resize(layers, options.width());
-    proposal.builders.push_back(ResolveBuilder(builder));
+    proposal.entries.push_back({ResolveBuilder(builder)});
   }
   return proposal;
 }
@@ -38,9 +38,11 @@ const v1::SubnetworkReport& SearchHistory::Find(const std::string& name) const {
 
 Proposal Propose(const v1::GeneratorSpec& generator, const SearchHistory& history) {
   if (generator.has_simple_dnn()) return ProposeSimpleDnn(generator.simple_dnn(), history);
-  if (generator.has_pool())
-    return {{generator.pool().builders().begin(), generator.pool().builders().end()}};
-  return ProposePortfolio(history);
+  if (!generator.has_pool()) return ProposePortfolio(generator.portfolio(), history);
+  Proposal proposal;
+  for (const v1::Builder& builder : generator.pool().builders())
+    proposal.entries.push_back({builder});
+  return proposal;
 }
 
 }  // namespace accrete

@@ -10,7 +10,7 @@
 
 #include "accrete/v1/report.pb.h"
 #include "accrete/v1/spec.pb.h"
-#include "subnetworks/training/trainer.h"
+#include "subnetworks/training/estimates.h"
 
 namespace accrete {
 
@@ -33,11 +33,18 @@ struct SearchHistory {
   std::span<const v1::IterationReport> reports;
   const v1::CandidateReport* incumbent = nullptr;
   std::optional<TimeBudget> budget;
+  v1::Cost bounds;  // On all the members together. 0 is no bound.
 };
 
 struct Proposal {
-  std::vector<v1::Builder> builders;  // At least one, resolved, each with a name of its own.
-  double time_share = 1;              // The most of a time limit that training them may take.
+  struct Entry {
+    v1::Builder builder;  // Resolved, and with a name of its own.
+    // It is dropped if its loss on the first folds is above this.
+    std::optional<double> give_up_loss;
+  };
+
+  std::vector<Entry> entries;  // At least one.
+  double time_share = 1;       // The most of a time limit that training them may take.
 };
 
 // The builders of the next iteration. Equal histories give equal proposals.

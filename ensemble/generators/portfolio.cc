@@ -1,142 +1,124 @@
 #include "ensemble/generators/portfolio.h"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
+#include <limits>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
-#include "ensemble/generators/recipes.h"
-#include "ensemble/generators/variations.h"
+#include "ensemble/generators/family.h"
+#include "ensemble/generators/sizing.h"
 
 namespace accrete {
 namespace {
 
-constexpr double kFirstTimeShare = 0.15;
-constexpr double kTimeShare = 0.3;
-// A family without weight still gets this share of the effort, so that it can come back.
-constexpr double kLeastEffort = 0.1;
+using Portfolio = v1::GeneratorSpec::Portfolio;
 
-// What the reports say about nets, or about trees.
-struct Family {
-  double Appetite() const { return (kLeastEffort + weight) / (1e-9 + seconds); }
+// Shares of the job's time, on all its slots.
+constexpr double kIterationShare = 0.1;
+constexpr double kLargestBuilderShare = 0.45;
+// Of a bound on the model, for one member.
+constexpr double kLargestMemberShare = 0.4;
+// Tasks may take this many times their forecast before they are cut short. They get less where a
+// builder's folds do not fill the slots, as the others would stand idle meanwhile.
+constexpr double kSlack = 1.7;
+constexpr double kSlackAlone = 1.15;
+constexpr int kMostBuildersPerSlot = 12;
+constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
-  std::vector<v1::Builder> untried;
-  std::vector<std::pair<const v1::SubnetworkReport*, double>> members;  // With their weights.
-  const v1::SubnetworkReport* best = nullptr;
-  double weight = 0;
-  double seconds = 0;
+// Puts one iteration together. All times are seconds on one core.
+class Planner {
+ public:
+  Planner(const Portfolio& options, const SearchHistory& history)
+      : history_(history),
+        races_(std::ranges::count(options.without(), Portfolio::RACING) == 0),
+        forecast_(history),
+        random_(DeriveSeed(DeriveSeed(history.seed, "portfolio"), history.iteration())),
+        families_(SurveyFamilies(options, history)),
+        slots_(history.budget ? history.budget->slots : 2),
+        // Without a limit, the search is planned as if it had a few minutes.
+        total_(history.budget ? slots_ * history.budget->seconds_total
+                              : 10 + 2e-3 * history.shape.training_rows() * history.shape.folds()),
+        left_(history.budget ? slots_ * history.budget->seconds_left : kUnbounded) {}
+
+  Proposal Plan() && {
+    for (Family& family : families_) {
+      while (const std::optional<Recipe> recipe = family.TakeOpener(Due()))
+        Add(family, recipe->builder, recipe->time_share * std::min(total_, 2 * left_));
+    }
+    // An opening iteration is filled up only to keep the slots busy.
+    const double wanted = history_.iteration() > 1 ? kIterationShare * total_ : 0;
+    while (proposal_.entries.empty() || HasRoom(wanted)) {
+      Family& family = *std::ranges::max_element(families_, {}, &Family::Appetite);
+      double room = std::min(kLargestBuilderShare * total_, left_ - planned_);
+      if (planned_ > 0 && folds() < slots_) room = std::min(room, Target(wanted) - planned_);
+      const auto affordable = [&](const v1::Builder& builder) {
+        return forecast_.AllFolds(builder).seconds <= 2 * room;
+      };
+      Add(family, family.Next(proposal_.entries.size() + 1, affordable, random_), room);
+    }
+    proposal_.time_share =
+        (folds() < slots_ && history_.incumbent != nullptr ? kSlackAlone : kSlack) *
+        std::max(planned_, slots_ * longest_) / total_;
+    // A very short iteration is mostly set-up, which no forecast is good for.
+    proposal_.time_share = std::max(proposal_.time_share, 0.05);
+    return std::move(proposal_);
+  }
+
+ private:
+  int folds() const { return history_.shape.folds(); }
+
+  // An early recipe waits for the second iteration unless it fills the slots.
+  Recipe::Due Due() const {
+    if (history_.iteration() > 0) return Recipe::kSecond;
+    return folds() < slots_ ? Recipe::kFirst : Recipe::kEarly;
+  }
+
+  double Target(double wanted) const {
+    return std::min(left_, std::max(wanted, slots_ * longest_));
+  }
+
+  bool HasRoom(double wanted) const {
+    return planned_ < 0.8 * Target(wanted) && history_.incumbent != nullptr &&
+           std::ssize(proposal_.entries) < std::min(kMostBuildersPerSlot * slots_, 64);
+  }
+
+  void Add(Family& family, v1::Builder builder, double seconds) {
+    const auto share = [](double bound) {
+      return bound > 0 ? kLargestMemberShare * bound : kUnbounded;
+    };
+    const Estimate room{std::min(seconds, left_ / slots_ * folds()),
+                        share(static_cast<double>(history_.bounds.bytes())),
+                        share(history_.bounds.latency())};
+    builder = ShrinkToFit(std::move(builder), room, forecast_, history_.shape);
+    const double expected = forecast_.AllFolds(builder).seconds;
+    family.Charge(expected);
+    planned_ += expected;
+    longest_ = std::max(longest_, expected / folds());
+    // Dropping the last builder would only leave its time to a smaller one.
+    const bool races = races_ && left_ - planned_ > expected / 2;
+    proposal_.entries.push_back({std::move(builder), races ? family.GiveUpLoss() : std::nullopt});
+  }
+
+  const SearchHistory& history_;
+  const bool races_;
+  const Forecast forecast_;
+  Random random_;
+  std::vector<Family> families_;
+  const int slots_;
+  const double total_;
+  const double left_;
+
+  Proposal proposal_;
+  double planned_ = 0;
+  double longest_ = 0;  // Of one task.
 };
-
-double EstimateAllFolds(const v1::Builder& builder, const TableShape& shape) {
-  return shape.folds() * EstimateSeconds(builder, shape);
-}
-
-Family Survey(const SearchHistory& history, std::vector<v1::Builder> recipes) {
-  const v1::Builder::FamilyCase kind = recipes.front().family_case();
-  Family family{.untried = std::move(recipes)};
-  for (const v1::IterationReport& iteration : history.reports) {
-    for (const v1::SubnetworkReport& report : iteration.subnetworks()) {
-      if (report.builder().family_case() != kind) continue;
-      std::erase_if(family.untried, [&](const v1::Builder& recipe) {
-        return recipe.name() == report.builder().name();
-      });
-      family.seconds += history.budget ? history.budget->seconds_spent.at(report.name())
-                                       : EstimateAllFolds(report.builder(), history.shape);
-      if (report.failure().empty() &&
-          (family.best == nullptr ||
-           report.evaluation().loss() < family.best->evaluation().loss())) {
-        family.best = &report;
-      }
-    }
-  }
-  for (const v1::CandidateReport::Member& member : history.incumbent->members()) {
-    const v1::SubnetworkReport& report = history.Find(member.name());
-    if (report.builder().family_case() != kind) continue;
-    family.members.emplace_back(&report, member.weight());
-    family.weight += member.weight();
-  }
-  return family;
-}
-
-// Half the time the member of least loss; otherwise one drawn by weight.
-const v1::SubnetworkReport& DrawParent(const Family& family, Random& random) {
-  double draw = random.Uniform(0, 2 * family.weight);
-  for (const auto& [report, weight] : family.members) {
-    draw -= weight;
-    if (draw < 0) return *report;
-  }
-  return *family.best;
-}
-
-// The first of a few variations that fits into `seconds`, or else the cheapest of them.
-v1::Builder DrawVariation(const Family& family, const TableShape& shape, double seconds,
-                          Random& random) {
-  constexpr int kDraws = 8;
-  v1::Builder cheapest = Vary(DrawParent(family, random), shape.rows(), random);
-  for (int draw = 1; draw < kDraws && EstimateAllFolds(cheapest, shape) > seconds; ++draw) {
-    v1::Builder other = Vary(DrawParent(family, random), shape.rows(), random);
-    if (EstimateAllFolds(other, shape) < EstimateAllFolds(cheapest, shape))
-      cheapest = std::move(other);
-  }
-  return cheapest;
-}
-
-Proposal ProposeFromReports(const SearchHistory& history) {
-  const TableShape& shape = history.shape;
-  std::array families = {
-      Survey(history, {recipes::WideNet(shape)}),
-      Survey(history, {recipes::ShallowTrees(shape), recipes::DeepTrees(shape)})};
-  // Enough builders to give every slot two tasks, and how long they may take together.
-  int count = 2;
-  int slots = 1;
-  double seconds = 4 * EstimateAllFolds(recipes::WideNet(shape), shape);
-  if (const std::optional<TimeBudget>& budget = history.budget) {
-    slots = budget->slots;
-    count = std::clamp(2 * slots / shape.folds(), count, 64);
-    seconds = slots * std::min(budget->seconds_left, kTimeShare * budget->seconds_total);
-  }
-
-  Random random(DeriveSeed(DeriveSeed(history.seed, "portfolio"), history.iteration()));
-  Proposal proposal{.time_share = kTimeShare};
-  // A builder that takes most of the time goes alone if it fills the slots, as company would cut
-  // both short.
-  const double enough = seconds / 3;
-  while (std::ssize(proposal.builders) < count &&
-         (seconds >= enough || std::ssize(proposal.builders) * shape.folds() < slots)) {
-    Family& family = *std::ranges::max_element(families, {}, [](const Family& one) {
-      return one.untried.empty() && one.best == nullptr ? 0 : one.Appetite();
-    });
-    v1::Builder builder = recipes::Linear(shape);
-    if (!family.untried.empty()) {
-      builder = family.untried.front();
-      family.untried.erase(family.untried.begin());
-    } else if (family.best != nullptr) {
-      builder = DrawVariation(family, shape, seconds, random);
-      const char* stem = !builder.has_net()               ? "trees"
-                         : builder.net().hidden().empty() ? "linear"
-                                                          : "net";
-      builder.set_name(absl::StrCat(stem, "_", proposal.builders.size() + 1));
-    } else if (!proposal.builders.empty()) {
-      break;
-    }
-    family.seconds += EstimateAllFolds(builder, shape);
-    seconds -= EstimateAllFolds(builder, shape);
-    proposal.builders.push_back(std::move(builder));
-  }
-  return proposal;
-}
 
 }  // namespace
 
-Proposal ProposePortfolio(const SearchHistory& history) {
-  const TableShape& shape = history.shape;
-  // The first iteration is cheap, so that there is a model to keep almost at once.
-  if (history.incumbent == nullptr)
-    return {{recipes::Linear(shape), recipes::Net(shape)}, kFirstTimeShare};
-  if (history.iteration() == 1)
-    return {{recipes::MediumTrees(shape), recipes::PeriodicNet(shape)}, kTimeShare};
-  return ProposeFromReports(history);
+Proposal ProposePortfolio(const Portfolio& options, const SearchHistory& history) {
+  return Planner(options, history).Plan();
 }
 
 }  // namespace accrete

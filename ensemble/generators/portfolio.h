@@ -5,10 +5,12 @@
 
 namespace accrete {
 
-// The default generator. Two fixed iterations try nets and boosted trees. After that the two
+// The default generator. Two iterations try one or two recipes of each family. After that the
 // families share the effort as they share the incumbent's weight, and each spends its part on its
-// remaining recipes and then on variations of its members.
-Proposal ProposePortfolio(const SearchHistory& history);
+// remaining recipes and then on variations of its members. Every builder is cut to fit the time
+// and the model's bounds, and races the best of its family.
+Proposal ProposePortfolio(const v1::GeneratorSpec::Portfolio& options,
+                          const SearchHistory& history);
 
 }  // namespace accrete
 

@@ -3,20 +3,27 @@
 
 // The fixed builders that the default generator starts from, sized for the table.
 
+#include <vector>
+
 #include "accrete/v1/spec.pb.h"
-#include "subnetworks/training/trainer.h"
+#include "subnetworks/training/estimates.h"
 
-namespace accrete::recipes {
+namespace accrete {
 
-v1::Builder Linear(const TableShape& shape);
-v1::Builder Net(const TableShape& shape);
-v1::Builder PeriodicNet(const TableShape& shape);
-v1::Builder WideNet(const TableShape& shape);
+struct Recipe {
+  enum Due { kFirst, kEarly, kSecond, kWhenEarned };
 
-v1::Builder MediumTrees(const TableShape& shape);
-v1::Builder ShallowTrees(const TableShape& shape);
-v1::Builder DeepTrees(const TableShape& shape);
+  v1::Builder builder;
+  // For the recipes that open every search: their iteration, and the most of the time they get.
+  Due due = kWhenEarned;
+  double time_share = 0;
+};
 
-}  // namespace accrete::recipes
+// In the order in which to try them.
+std::vector<Recipe> NetRecipes(const TableShape& shape);
+std::vector<Recipe> BoostedTreesRecipes(const TableShape& shape);
+std::vector<Recipe> ExtraTreesRecipes(const TableShape& shape);
+
+}  // namespace accrete
 
 #endif  // ACCRETE_ENSEMBLE_GENERATORS_RECIPES_H_

@@ -16,9 +16,10 @@ struct Mixture {
   Matrix<double> cross_fitted;
 };
 
-// Weighs a candidate's members, of which there is at least one, as the ensembler prescribes.
+// Weighs a candidate's members, of which there is at least one, as the ensembler prescribes. It
+// completes `problem`, whose start and footprints are the caller's.
 Mixture FitMixture(const v1::EnsemblerSpec& ensembler, const MemberOutputs& members,
-                   std::span<const double> complexities);
+                   std::span<const double> complexities, WeightProblem problem = {});
 
 }  // namespace accrete
 

@@ -2,6 +2,7 @@
 
 #include <tbb/parallel_for.h>
 
+#include <algorithm>
 #include <cmath>
 #include <memory>
 #include <vector>
@@ -12,33 +13,54 @@
 namespace accrete {
 namespace {
 
+Footprint FootprintOf(const v1::Cost& cost, const v1::Cost& bounds) {
+  const auto share = [](double used, double bound) { return bound > 0 ? used / bound : 0; };
+  return {share(static_cast<double>(cost.bytes()), static_cast<double>(bounds.bytes())),
+          share(cost.latency(), bounds.latency())};
+}
+
 v1::CandidateReport MixCandidate(const v1::MixTask& task, const v1::MixTask::Candidate& candidate,
                                  const v1::Head& head, MemberOutputs members,
                                  std::span<const Matrix<float>> logits) {
   std::vector<double> complexities;
+  std::vector<Footprint> footprints;
+  WeightProblem problem;
   for (const int place : candidate.members()) {
+    const v1::MixTask::Subnetwork& subnetwork = task.subnetworks(place);
     members.logits.push_back(&logits[place]);
-    complexities.push_back(task.subnetworks(place).complexity());
+    complexities.push_back(subnetwork.complexity());
+    footprints.push_back(FootprintOf(subnetwork.cost(), task.bounds()));
+    problem.start.push_back(subnetwork.weight());
   }
-  const Mixture mixture = FitMixture(candidate.ensembler(), members, complexities);
+  const Footprint smallest = std::ranges::min(footprints, {}, &Footprint::share);
+  if (candidate.prune() && smallest.share() > 0) problem.footprints = footprints;
+  const Mixture mixture = FitMixture(candidate.ensembler(), members, complexities, problem);
 
   v1::CandidateReport report;
   report.set_name(candidate.name());
   *report.mutable_ensembler() = candidate.ensembler();
+  Footprint total;
+  double shares = 0;
   for (int j = 0; j < candidate.members_size(); ++j) {
     if (candidate.prune() && mixture.weights[j] == 0) continue;
     v1::CandidateReport::Member& member = *report.add_members();
     member.set_name(task.subnetworks(candidate.members(j)).name());
     member.set_weight(mixture.weights[j]);
     report.set_complexity(report.complexity() + complexities[j]);
+    total += footprints[j];
+    shares += footprints[j].share();
   }
   *report.mutable_evaluation() = Evaluate(head, mixture.cross_fitted, members.targets);
-  report.set_penalty(mixture.penalty);
-  report.set_objective(
-      MeasureLoss(members.head, members.Combine(mixture.weights), members.targets).mean +
-      mixture.penalty);
+  const double loss =
+      MeasureLoss(members.head, members.Combine(mixture.weights), members.targets).mean;
+  report.set_penalty(mixture.penalty + Footprint::kCharge * loss * shares);
+  report.set_objective(loss + report.penalty());
   if (!std::isfinite(report.objective()))
     report.set_failure("its objective is not a finite number");
+  if (const Footprint least = smallest.fits() ? total : smallest; !least.fits()) {
+    report.set_failure(least.size > 1 ? "it is larger than --max-size allows"
+                                      : "it is slower than --max-latency allows");
+  }
   return report;
 }
 

@@ -1,6 +1,7 @@
 #include "ensemble/mixing/weight_solver.h"
 
 #include <tbb/blocked_range.h>
+#include <tbb/parallel_for.h>
 #include <tbb/parallel_reduce.h>
 
 #include <Eigen/Core>
@@ -11,6 +12,7 @@
 #include <numeric>
 #include <utility>
 
+#include "ensemble/mixing/quadratic.h"
 #include "table/split/folds.h"
 
 namespace accrete {
@@ -24,134 +26,175 @@ std::span<double> Span(Eigen::Ref<MatrixXd> values) {
   return {values.data(), static_cast<size_t>(values.size())};
 }
 
-// A function to second order, around one point.
-struct Expansion {
-  double value = 0;
-  VectorXd gradient;
-  MatrixXd hessian;
-};
+Expansion Zero(const VectorXd& point) {
+  return {point, 0, VectorXd::Zero(point.size()), MatrixXd::Zero(point.size(), point.size())};
+}
 
+Expansion Add(Expansion sum, const Expansion& more) {
+  sum.value += more.value;
+  sum.gradient += more.gradient;
+  sum.hessian += more.hessian;
+  return sum;
+}
+
+// The loss is summed part by part, so one pass over the rows serves any choice of parts.
 class Objective {
  public:
-  Objective(const MemberOutputs& members, std::span<const double> penalties, double evenness)
+  using ByPart = std::vector<Expansion>;
+  using Parts = std::vector<int>;
+
+  Objective(const MemberOutputs& members, const WeightProblem& problem, std::span<const int> parts)
       : members_(members),
         count_(std::ssize(members.logits)),
-
-        penalties_(Eigen::Map<const VectorXd>(penalties.data(), count_)) {
-    double best = std::numeric_limits<double>::infinity();
-    for (const Matrix<float>* logits : members.logits) {
-      best = std::min(best, MeanLoss(members.head, logits->values(), members.targets));
+        rows_(std::ranges::max(parts) + 1),
+        part_weights_(rows_.size()),
+        penalties_(Eigen::Map<const VectorXd>(problem.penalties.data(), count_)) {
+    for (Row row = 0; row < parts.size(); ++row) {
+      rows_[parts[row]].push_back(row);
+      part_weights_[parts[row]] += members.targets.weights[row];
     }
-    const double per_row = best / static_cast<double>(members.targets.size());
+    std::vector<double> losses(count_);
+    tbb::parallel_for(Index{0}, count_, [&](Index j) {
+      losses[j] = MeanLoss(members.head, members.logits[j]->values(), members.targets);
+    });
+    const double per_row = std::ranges::min(losses) / static_cast<double>(members.targets.size());
     // Where the members separate the rows perfectly, the loss alone would fall for ever as the
     // weights grow. A trace of ridge keeps them finite.
     constexpr double kRidge = 0.1;
-    spring_ = 2 * per_row *
-              ((evenness + kRidge) * MatrixXd::Identity(count_, count_).array() -
-               evenness / static_cast<double>(count_))
-                  .matrix();
+    ridge_ = 2 * per_row * kRidge;
+    stiffness_ = 2 * per_row * problem.evenness;
   }
 
-  // Makes the loss that of the rows that `uses` accepts, and returns whether there are any.
-  bool UseRows(const std::function<bool(size_t)>& uses) {
-    shares_ = members_.targets.weights;
-    for (size_t row = 0; row < shares_.size(); ++row) shares_[row] *= uses(row) ? 1 : 0;
-    const double total = std::reduce(shares_.begin(), shares_.end());
-    for (double& share : shares_) share /= total;
-    return total > 0;
+  int part_count() const { return static_cast<int>(rows_.size()); }
+
+  // Those that have rows and that `uses` accepts.
+  Parts Choose(const std::function<bool(int)>& uses) const {
+    Parts parts;
+    for (int part = 0; part < part_count(); ++part) {
+      if (!rows_[part].empty() && uses(part)) parts.push_back(part);
+    }
+    return parts;
   }
 
-  Expansion At(const VectorXd& weights) const {
+  ByPart Losses(const VectorXd& weights, const Parts& parts) const {
     // Fixed blocks, summed in a fixed order.
-    const size_t block = std::max(16, 2048 / members_.head.width());
-    Expansion sum = tbb::parallel_deterministic_reduce(
-        tbb::blocked_range<size_t>(0, members_.targets.size(), block),
-        Expansion{0, VectorXd::Zero(count_), MatrixXd::Zero(count_, count_)},
-        [&](const tbb::blocked_range<size_t>& rows, Expansion partial) {
-          AddLoss(weights, rows, partial);
-          return partial;
-        },
-        [](const Expansion& left, const Expansion& right) {
-          return Expansion{left.value + right.value, left.gradient + right.gradient,
-                           left.hessian + right.hessian};
-        });
-    const VectorXd pull = spring_.lazyProduct(weights);
-    sum.value += penalties_.dot(weights) + weights.dot(pull) / 2;
-    sum.gradient += penalties_ + pull;
-    sum.hessian += spring_;
-    return sum;
+    const size_t block = std::max(16, 1024 / members_.head.width());
+    ByPart losses(rows_.size());
+    for (const int part : parts) {
+      losses[part] = tbb::parallel_deterministic_reduce(
+          tbb::blocked_range<size_t>(0, rows_[part].size(), block), Zero(weights),
+          [&](const tbb::blocked_range<size_t>& places, Expansion sum) {
+            AddLoss(Rows(rows_[part]).subspan(places.begin(), places.size()), sum);
+            return sum;
+          },
+          Add);
+    }
+    return losses;
+  }
+
+  // Only the members that are `allowed` pull each other's weights.
+  Expansion Total(const ByPart& losses, const Parts& parts,
+                  const std::vector<bool>& allowed) const {
+    const VectorXd& weights = losses[parts.front()].point;
+    Expansion sum = Zero(weights);
+    double weight = 0;
+    for (const int part : parts) {
+      sum = Add(std::move(sum), losses[part]);
+      weight += part_weights_[part];
+    }
+    VectorXd mask(count_);
+    std::copy(allowed.begin(), allowed.end(), mask.begin());
+    MatrixXd spring = -stiffness_ / std::max(mask.sum(), 1.0) * mask.lazyProduct(mask.transpose());
+    spring.diagonal().array() += stiffness_ * mask.array() + ridge_;
+    const VectorXd pull = spring.lazyProduct(weights);
+    return {weights, sum.value / weight + penalties_.dot(weights) + weights.dot(pull) / 2,
+            sum.gradient / weight + penalties_ + pull,
+            MatrixXd(sum.hessian.selfadjointView<Eigen::Lower>()) / weight + spring};
   }
 
  private:
-  void AddLoss(const VectorXd& weights, const tbb::blocked_range<size_t>& rows,
-               Expansion& sum) const {
+  // Fills the Hessian's lower half.
+  void AddLoss(Rows rows, Expansion& sum) const {
+    // With many classes most are ruled out for any one row, and add nothing to the curvature.
+    constexpr double kNegligible = 1e-4;
     const Index width = members_.head.width();
     MatrixXd outputs(width, count_);  // Of one row.
     VectorXd logits(width);
     VectorXd slope(width);
-    MatrixXd roots(width * static_cast<Index>(rows.size()), count_);
+    VectorXd norms(width);
+    MatrixXd roots(count_, width * std::ssize(rows));
     Index filled = 0;
-    for (size_t row = rows.begin(); row < rows.end(); ++row) {
-      const double share = shares_[row];
-      if (share == 0) continue;
+    for (const Row row : rows) {
+      const double weight = members_.targets.weights[row];
       for (Index j = 0; j < count_; ++j)
         std::ranges::copy((*members_.logits[j])[row], outputs.col(j).data());
-      logits = outputs.lazyProduct(weights);
+      logits = outputs.lazyProduct(sum.point);
       const double label = members_.targets.labels[row];
 
-      sum.value += share * members_.head.Loss(Span(logits), label);
+      sum.value += weight * members_.head.Loss(Span(logits), label);
       members_.head.Gradient(Span(logits), label, Span(slope));
-      sum.gradient += share * outputs.transpose().lazyProduct(slope);
+      sum.gradient += weight * outputs.transpose().lazyProduct(slope);
       members_.head.ApplyCurvatureRoot(Span(logits), Span(outputs));
-      roots.middleRows(filled, width) = std::sqrt(share) * outputs;
-      filled += width;
+      norms = outputs.rowwise().squaredNorm();
+      const double least = kNegligible * norms.maxCoeff();
+      for (Index k = 0; k < width; ++k) {
+        if (norms[k] > least) roots.col(filled++) = std::sqrt(weight) * outputs.row(k).transpose();
+      }
     }
-    sum.hessian.noalias() += roots.topRows(filled).transpose() * roots.topRows(filled);
+    if (filled > 0) sum.hessian.selfadjointView<Eigen::Lower>().rankUpdate(roots.leftCols(filled));
   }
 
   const MemberOutputs& members_;
   Index count_;
-  std::vector<double> shares_;  // Of each row in the loss.
+  std::vector<std::vector<Row>> rows_;  // By part.
+  std::vector<double> part_weights_;
   VectorXd penalties_;
-  MatrixXd spring_;  // The Hessian of the terms that are quadratic in the weights.
+  // The curvatures of the terms that are quadratic in the weights.
+  double ridge_ = 0;
+  double stiffness_ = 0;
 };
 
-// The least of the expansion around `weights` over w >= 0, by coordinate descent.
-VectorXd MinimizeExpansion(const Expansion& expansion, VectorXd weights) {
-  constexpr int kMostSweeps = 5000;
-  VectorXd gradient = expansion.gradient;
-  for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
-    double largest_move = 0;
-    for (Index j = 0; j < weights.size(); ++j) {
-      const double curvature = std::max(expansion.hessian(j, j), 1e-300);
-      const double move = std::max(-weights[j], -gradient[j] / curvature);
-      weights[j] += move;
-      gradient += move * expansion.hessian.col(j);
-      largest_move = std::max(largest_move, std::abs(move));
+// Newton's method on some of the parts.
+struct Descent {
+  // The last step is taken unchecked, once it is worth less than `tolerance` of the objective.
+  VectorXd Minimize(const std::vector<bool>& allowed) {
+    constexpr int kMostEvaluations = 40;
+    Expansion here = objective.Total(losses, parts, allowed);
+    VectorXd target = MinimizeExpansion(here, allowed);
+    for (int evaluation = 0; evaluation < kMostEvaluations; ++evaluation) {
+      const VectorXd step = target - here.point;
+      if (step.dot(here.hessian * step) <= tolerance * here.value) break;
+      Objective::ByPart next = objective.Losses(target, parts);
+      Expansion there = objective.Total(next, parts, allowed);
+      if (Obeys(here.point, allowed) && !(there.value <= here.value)) {
+        target = (target + here.point) / 2;
+        continue;
+      }
+      losses = std::move(next);
+      here = std::move(there);
+      target = MinimizeExpansion(here, allowed);
     }
-    if (largest_move < 1e-9) break;
+    return target;
   }
-  return weights;
-}
 
-VectorXd Minimize(const Objective& objective, VectorXd weights) {
-  constexpr int kMostEvaluations = 40;
-  constexpr double kTolerance = 1e-8;
-  Expansion here = objective.At(weights);
-  VectorXd target = MinimizeExpansion(here, weights);
-  for (int evaluation = 0; evaluation < kMostEvaluations; ++evaluation) {
-    Expansion there = objective.At(target);
-    if (!(there.value <= here.value)) {
-      target = (target + weights) / 2;
-      continue;
-    }
-    weights = target;
-    here = std::move(there);
-    target = MinimizeExpansion(here, weights);
-    if (here.gradient.dot(weights - target) <= kTolerance * here.value) break;
+  VectorXd Solve(std::span<const Footprint> footprints, const std::vector<bool>& allowed) {
+    VectorXd weights = Minimize(allowed);
+    if (footprints.empty()) return weights;
+    return Minimize(ChooseMembers(objective.Total(losses, parts, allowed), footprints, allowed));
   }
-  return weights;
-}
+
+  static bool Obeys(const VectorXd& weights, const std::vector<bool>& allowed) {
+    for (Index j = 0; j < weights.size(); ++j) {
+      if (weights[j] != 0 && !allowed[j]) return false;
+    }
+    return true;
+  }
+
+  const Objective& objective;
+  Objective::Parts parts;
+  double tolerance = 0;
+  Objective::ByPart losses;  // At the latest point.
+};
 
 }  // namespace
 
@@ -165,25 +208,36 @@ void MemberOutputs::CombineRow(std::span<const double> weights, size_t row,
                                std::span<double> sum) const {
   std::ranges::fill(sum, 0.0);
   for (size_t j = 0; j < logits.size(); ++j) {
-    for (size_t k = 0; k < sum.size(); ++k) sum[k] += weights[j] * (*logits[j])[row][k];
+    for (size_t k = 0; weights[j] != 0 && k < sum.size(); ++k)
+      sum[k] += weights[j] * (*logits[j])[row][k];
   }
 }
 
-SolvedWeights SolveWeights(const MemberOutputs& members, std::span<const double> penalties,
-                           double evenness, std::span<const int> parts) {
-  Objective objective(members, penalties, evenness);
-  const VectorXd even =
-      VectorXd::Constant(std::ssize(penalties), 1 / static_cast<double>(penalties.size()));
-  objective.UseRows([](size_t /*row*/) { return true; });
-  const VectorXd weights = Minimize(objective, even);
-  SolvedWeights solved{.weights = {weights.begin(), weights.end()}};
-  for (int part = 0, last = std::ranges::max(parts); part <= last; ++part) {
-    const bool any =
-        objective.UseRows([&](size_t row) { return MayInform(members.targets, parts[row], part); });
+SolvedWeights SolveWeights(const MemberOutputs& members, const WeightProblem& problem,
+                           std::span<const int> parts) {
+  const Objective objective(members, problem, parts);
+  const Index count = std::ssize(members.logits);
+  const VectorXd even = VectorXd::Constant(count, 1 / static_cast<double>(count));
+  VectorXd start = Eigen::Map<const VectorXd>(problem.start.data(), std::ssize(problem.start));
+  if (start.sum() == 0) start = even;
+  std::vector<bool> allowed(count, true);
+  for (size_t j = 0; j < problem.footprints.size(); ++j) allowed[j] = problem.footprints[j].fits();
+
+  Descent all{objective, objective.Choose([](int /*part*/) { return true; }), 1e-5};
+  all.losses = objective.Losses(start, all.parts);
+  const VectorXd weights = all.Solve(problem.footprints, allowed);
+  SolvedWeights solved{{weights.begin(), weights.end()},
+                       std::vector<std::vector<double>>(objective.part_count())};
+  tbb::parallel_for(0, objective.part_count(), [&](int part) {
     // The objective is convex, so starting near the answer saves steps and leaves no trace in it.
-    const VectorXd without = any ? Minimize(objective, weights) : even;
-    solved.without_part.emplace_back(without.begin(), without.end());
-  }
+    Descent others{objective, objective.Choose([&](int other) {
+                     return MayInform(members.targets, other, part);
+                   }),
+                   3e-3, all.losses};
+    const VectorXd without =
+        others.parts.empty() ? even : others.Solve(problem.footprints, allowed);
+    solved.without_part[part].assign(without.begin(), without.end());
+  });
   return solved;
 }
 

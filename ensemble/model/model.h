@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "accrete/v1/subnetwork.pb.h"
 #include "base/matrix.h"
 #include "ensemble/model/model_file.h"
+#include "subnetworks/predictor.h"
 #include "table/table.h"
 
 namespace accrete {
@@ -17,33 +17,30 @@ namespace accrete {
 //   ASSIGN_OR_RETURN(Model model, Model::Read("model.accrete"));
 //   ASSIGN_OR_RETURN(TextTable text, ReadTable({"rows.csv"}, ColumnNames(model.schema())));
 //   ASSIGN_OR_RETURN(Table table, ApplySchema(model.schema(), text, RowRange(0, text.rows())));
-//   ASSIGN_OR_RETURN(Matrix<double> predictions, model.Predict(table));
+//   Matrix<double> predictions = model.Predict(table);
 class Model {
  public:
   // InvalidArgument: a member is damaged.
   static absl::StatusOr<Model> Load(const ModelFile& file);
+  // Maps the file, and runs its nets and trees from where they lie.
   static absl::StatusOr<Model> Read(const std::string& path);
 
   const v1::Schema& schema() const { return schema_; }
   const v1::Head& head() const { return head_; }
 
   // `table` has the columns of schema(). A row's answer does not depend on the other rows.
-  absl::StatusOr<Matrix<double>> Logits(const Table& table) const;
+  Matrix<double> Logits(const Table& table) const;
   // For each row one number, or a probability for each of head().classes().
-  absl::StatusOr<Matrix<double>> Predict(const Table& table) const;
+  Matrix<double> Predict(const Table& table) const;
 
  private:
-  struct Part {
-    v1::FoldModel model;
-    double weight = 0;  // The member's, shared among its folds.
-  };
-
-  Model() = default;
-  absl::Status AddLogits(const Table& table, Rows rows, Matrix<double>& logits) const;
+  explicit Model(const v1::Manifest& manifest);
+  Matrix<double> Logits(const Table& table, Rows rows) const;
 
   v1::Schema schema_;
   v1::Head head_;
-  std::vector<Part> parts_;
+  Predictor predictor_;
+  std::vector<double> weights_;  // For each of its models, a fold's share of the member's weight.
 };
 
 }  // namespace accrete

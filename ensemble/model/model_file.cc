@@ -10,7 +10,7 @@
 namespace accrete {
 namespace {
 
-constexpr ArchiveFormat kFormat{.magic = "ACCRETE\n", .noun = "model file", .version = 1};
+constexpr ArchiveFormat kFormat{.magic = "ACCRETE\n", .noun = "model file", .version = 2};
 
 bool IsConsistent(const ModelFile& model) {
   const v1::Manifest& manifest = model.manifest;
@@ -47,7 +47,7 @@ absl::StatusOr<ModelFile> UnpackModel(const Blob& blob) {
 }
 
 absl::StatusOr<ModelFile> ReadModelFile(const std::string& path) {
-  ASSIGN_OR_RETURN(const Blob blob, ReadFile(path));
+  ASSIGN_OR_RETURN(const Blob blob, MapFile(path));
   return At(path, UnpackModel(blob));
 }
 

@@ -12,7 +12,7 @@ namespace accrete {
 // The contents of a model file. docs/model-format.md describes it.
 struct ModelFile {
   v1::Manifest manifest;
-  std::vector<Blob> folds;  // A serialised FoldModel for each fold of each member, in order.
+  std::vector<Blob> folds;  // A packed FoldModel for each fold of each member, in order.
 };
 
 Blob PackModel(const ModelFile& model);

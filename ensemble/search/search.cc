@@ -1,11 +1,14 @@
 #include "ensemble/search/search.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
+#include "ensemble/generators/forecast.h"
 #include "ensemble/model/model_file.h"
+#include "ensemble/search/bounds.h"
 #include "ensemble/search/strategies.h"
 #include "proto/spec/options.h"
 
@@ -17,19 +20,6 @@ constexpr double kLeastGain = 1e-3;
 
 std::string Prefixed(size_t iteration, const std::string& name) {
   return absl::StrCat("t", iteration, "_", name);
-}
-
-void AddCost(const v1::Cost& cost, v1::Cost& total) {
-  total.set_operations(total.operations() + cost.operations());
-  total.set_bytes(total.bytes() + cost.bytes());
-}
-
-const v1::CandidateReport::Member* FindMember(const v1::CandidateReport* candidate,
-                                              const std::string& name) {
-  if (candidate == nullptr) return nullptr;
-  const auto found =
-      std::ranges::find(candidate->members(), name, &v1::CandidateReport::Member::name);
-  return found == candidate->members().end() ? nullptr : &*found;
 }
 
 // The lowest objective wins, and the earliest of equals, which is the incumbent if there is one.
@@ -47,61 +37,52 @@ void MarkWinner(v1::IterationReport& report, bool has_incumbent, bool force_grow
     candidate.set_included(&candidate == winner);
 }
 
-}  // namespace
-
-void Search::Subnetwork::SummarizeFolds() {
-  for (size_t fold = 0; fold < folds.size(); ++fold) {
-    if (folds[fold]) {
-      AddCost(folds[fold]->cost(), *report.mutable_cost());
-      report.set_best_at(report.best_at() +
-                         folds[fold]->best_at() / static_cast<double>(folds.size()));
-    } else if (report.failure().empty()) {
-      report.set_failure(failures[fold].empty()
-                             ? "the time ran out before all its folds were trained"
-                             : failures[fold]);
-    }
-  }
+// The cause, from an iteration without a winner.
+std::string ExplainFailure(const v1::IterationReport& report) {
+  if (!report.candidates().empty())
+    return absl::StrCat(report.candidates(0).name(), ": ", report.candidates(0).failure());
+  return absl::StrCat(report.subnetworks(0).name(), ": ", report.subnetworks(0).failure());
 }
+
+}  // namespace
 
 Search::Search(v1::JobSpec spec, TableShape shape, std::string dataset)
     : spec_(std::move(spec)),
       shape_(std::move(shape)),
-
+      bounds_(MemberBounds(spec_, shape_)),
       dataset_(std::move(dataset)) {}
 
 IterationPlan Search::BeginIteration(std::optional<TimeBudget> budget) {
   if (budget) budget->seconds_spent = seconds_spent_;
-  const Proposal proposal =
-      Propose(spec_.generator(), {shape_, spec_.seed(), reports_, incumbent(), budget});
+  const SearchHistory history{shape_, spec_.seed(), reports_, incumbent(), budget, bounds_};
+  const Proposal proposal = Propose(spec_.generator(), history);
+  const Forecast forecast(history);
   IterationPlan plan{.time_share = proposal.time_share};
-  for (const v1::Builder& builder : proposal.builders) {
-    Subnetwork& subnetwork = pool_.emplace_back();
+  for (const auto& [builder, give_up_loss] : proposal.entries) {
+    Subnetwork& subnetwork = pool_.all().emplace_back();
     subnetwork.report.set_name(Prefixed(reports_.size(), builder.name()));
     *subnetwork.report.mutable_builder() = builder;
+    subnetwork.seed = DeriveSeed(DeriveSeed(spec_.seed(), subnetwork.name()), builder.seed());
+    subnetwork.give_up_loss = give_up_loss;
     subnetwork.folds.resize(shape_.folds());
     subnetwork.failures.resize(shape_.folds());
-    seconds_spent_[subnetwork.report.name()] = 0;
-
-    const uint64_t seed =
-        DeriveSeed(DeriveSeed(spec_.seed(), subnetwork.report.name()), builder.seed());
-    for (int fold = 0; fold < shape_.folds(); ++fold) {
-      v1::Task task = NewTask();
-      *task.mutable_train()->mutable_builder() = builder;
-      task.mutable_train()->set_fold(fold);
-      task.mutable_train()->set_seed(DeriveSeed(seed, fold));
-      plan.tasks.push_back(std::move(task));
-    }
-    plan.estimated_seconds += shape_.folds() * EstimateSeconds(builder, shape_);
+    seconds_spent_[subnetwork.name()] = 0;
+    const double seconds = forecast.AllFolds(builder).seconds / shape_.folds();
+    for (int fold = 0; fold < shape_.folds(); ++fold)
+      plan.tasks.push_back({TrainingTask(++tasks_made_, subnetwork, fold), seconds});
   }
-  std::ranges::stable_sort(plan.tasks, {}, [&](const v1::Task& task) {
-    return EstimateSeconds(task.train().builder(), shape_);
+  // Until there is a model the cheapest go first, to be sure of one. After that the folds that
+  // decide a race do, and then the longest, so that all slots end together.
+  std::ranges::stable_sort(plan.tasks, {}, [&](const PlannedTask& one) {
+    if (incumbent() == nullptr) return std::pair(false, one.seconds);
+    return std::pair(one.task.train().fold() >= FirstFoldCount(shape_.folds()), -one.seconds);
   });
   return plan;
 }
 
 std::optional<v1::Task> Search::BeginMixing() {
   bool any_complete = false;
-  for (Subnetwork& subnetwork : pool_) {
+  for (Subnetwork& subnetwork : pool_.all()) {
     if (!subnetwork.is_new) continue;
     subnetwork.SummarizeFolds();
     any_complete |= subnetwork.report.failure().empty();
@@ -110,25 +91,49 @@ std::optional<v1::Task> Search::BeginMixing() {
     Commit({});
     return std::nullopt;
   }
-  v1::Task task = NewTask();
+  v1::Task task = NewTask(++tasks_made_);
   *task.mutable_mix() = DescribeMixing();
   return task;
+}
+
+std::vector<PlannedTask> Search::PlanRefit() const {
+  if (incumbent() == nullptr || !shape_.IsRefitted()) return {};
+  std::vector members(incumbent()->members().begin(), incumbent()->members().end());
+  std::ranges::stable_sort(members, std::greater(), &v1::CandidateReport::Member::weight);
+  std::vector<PlannedTask> tasks;
+  for (const v1::CandidateReport::Member& member : members) {
+    if (member.weight() == 0) break;
+    const Subnetwork& subnetwork = *pool_.Find(member.name());
+    v1::Task task = TrainingTask(tasks_made_ + tasks.size() + 1, subnetwork, 0);
+    *task.mutable_train()->mutable_refit() = subnetwork.folds[0]->steps();
+    // A step of a net costs what it did, while trees have more rows to visit.
+    const double growth = subnetwork.report.builder().has_net() ? 1 : 1 + shape_.HeldOutRatio();
+    const double steps = std::lerp(subnetwork.report.best_at(), 1.0, 0.2);
+    tasks.push_back({std::move(task), growth * steps * seconds_spent_.at(member.name())});
+  }
+  return tasks;
 }
 
 v1::MixTask Search::DescribeMixing() const {
   v1::MixTask task;
   Lineup lineup;
-  for (const auto& [report, folds, failures, is_new] : pool_) {
+  *task.mutable_bounds() = bounds_;
+  for (const Subnetwork& subnetwork : pool_.all()) {
+    const v1::SubnetworkReport& report = subnetwork.report;
     if (!report.failure().empty()) continue;
     v1::MixTask::Subnetwork& entry = *task.add_subnetworks();
     entry.set_name(report.name());
     entry.set_complexity(report.builder().complexity());
-    entry.set_is_new(is_new);
-    for (const std::optional<v1::TrainResult>& fold : folds) entry.add_logits(fold->logits());
+    entry.set_is_new(subnetwork.is_new);
+    *entry.mutable_cost() = report.cost();
+    entry.mutable_cost()->set_bytes(report.cost().bytes() + kManifestBytesPerMember);
+    for (const auto& fold : subnetwork.folds) entry.add_logits(fold->logits());
     lineup.pool.push_back(report.name());
-    if (is_new) lineup.newcomers.push_back({report.name(), report.builder().name()});
-    if (FindMember(incumbent(), report.name()) != nullptr)
+    if (subnetwork.is_new) lineup.newcomers.push_back({report.name(), report.builder().name()});
+    if (const auto* member = FindMember(incumbent(), report.name())) {
+      entry.set_weight(member->weight());
       lineup.incumbent.push_back(report.name());
+    }
   }
   for (const v1::EnsemblerSpec& ensembler : spec_.ensemblers()) {
     for (int i = 0; i < spec_.strategies_size(); ++i) {
@@ -150,11 +155,11 @@ v1::MixTask Search::DescribeMixing() const {
 void Search::Record(const v1::Task& task, const v1::TaskResult& result, double seconds) {
   const std::string failure =
       result.failure().empty() ? "the worker's answer did not fit the task" : result.failure();
-  if (task.has_train()) {
-    const std::string name = Prefixed(reports_.size(), task.train().builder().name());
-    Subnetwork& subnetwork =
-        *std::ranges::find(pool_, name, [](const Subnetwork& one) { return one.report.name(); });
-    seconds_spent_[name] += seconds;
+  if (task.train().has_refit()) {
+    if (result.has_train()) pool_.Find(task.train().subnetwork())->refit = result.train();
+  } else if (task.has_train()) {
+    Subnetwork& subnetwork = *pool_.Find(task.train().subnetwork());
+    seconds_spent_[subnetwork.name()] += seconds;
     if (result.has_train()) {
       subnetwork.folds[task.train().fold()] = result.train();
     } else {
@@ -163,7 +168,7 @@ void Search::Record(const v1::Task& task, const v1::TaskResult& result, double s
   } else if (Answers(task.mix(), result.mix())) {
     Commit(result.mix());
   } else {
-    for (Subnetwork& subnetwork : pool_) {
+    for (Subnetwork& subnetwork : pool_.all()) {
       if (subnetwork.is_new && subnetwork.report.failure().empty())
         subnetwork.report.set_failure(failure);
     }
@@ -171,10 +176,20 @@ void Search::Record(const v1::Task& task, const v1::TaskResult& result, double s
   }
 }
 
+bool Search::Wants(const v1::Task& task) const {
+  return !task.has_train() || !pool_.Find(task.train().subnetwork())->IsDropped();
+}
+
+bool Search::HasWholeSubnetwork() const {
+  return std::ranges::any_of(pool_.all(), [](const Subnetwork& one) {
+    return std::ranges::all_of(one.folds, [](const auto& fold) { return fold.has_value(); });
+  });
+}
+
 bool Search::Answers(const v1::MixTask& task, const v1::MixResult& result) const {
   for (const v1::CandidateReport& candidate : result.candidates()) {
     for (const v1::CandidateReport::Member& member : candidate.members()) {
-      const Subnetwork* subnetwork = Find(member.name());
+      const Subnetwork* subnetwork = pool_.Find(member.name());
       if (subnetwork == nullptr || !subnetwork->report.failure().empty()) return false;
     }
   }
@@ -190,12 +205,12 @@ void Search::Commit(const v1::MixResult& mixed) {
   for (const v1::CandidateReport& candidate : mixed.candidates()) {
     v1::Cost& cost = *(*report.add_candidates() = candidate).mutable_cost();
     for (const auto& member : candidate.members())
-      AddCost(Find(member.name())->report.cost(), cost);
+      AddCost(pool_.Find(member.name())->report.cost(), cost);
   }
   MarkWinner(report, incumbent() != nullptr, spec_.force_grow());
 
   auto evaluation = mixed.evaluations().begin();
-  for (Subnetwork& subnetwork : pool_) {
+  for (Subnetwork& subnetwork : pool_.all()) {
     if (!std::exchange(subnetwork.is_new, false)) continue;
     if (subnetwork.report.failure().empty())
       *subnetwork.report.mutable_evaluation() = *evaluation++;
@@ -206,33 +221,14 @@ void Search::Commit(const v1::MixResult& mixed) {
     *report.add_subnetworks() = subnetwork.report;
   }
   reports_.push_back(std::move(report));
-  Evict();
-}
-
-// Keeps the incumbent's members and, for the pool strategy, the best few of the rest.
-void Search::Evict() {
-  std::erase_if(pool_, [](const Subnetwork& one) { return !one.report.failure().empty(); });
-  std::vector<std::pair<double, std::string>> losers;
-  for (const Subnetwork& subnetwork : pool_) {
-    if (FindMember(incumbent(), subnetwork.report.name()) != nullptr) continue;
-    losers.emplace_back(subnetwork.report.evaluation().loss(), subnetwork.report.name());
-  }
-  std::ranges::sort(losers);
   const bool keeps_reserves = std::ranges::count(spec_.strategies(), v1::JobSpec::POOL) > 0;
-  for (size_t rank = keeps_reserves ? spec_.reserves() : 0; rank < losers.size(); ++rank) {
-    std::erase_if(pool_,
-                  [&](const Subnetwork& one) { return one.report.name() == losers[rank].second; });
-  }
+  pool_.Evict(incumbent(), keeps_reserves ? spec_.reserves() : 0);
 }
 
 std::optional<std::string> Search::ReasonToStop() const {
   if (reports_.empty()) return std::nullopt;
-  if (incumbent() == nullptr) {
-    const v1::SubnetworkReport& first = reports_.back().subnetworks(0);
-    return absl::StrCat(
-        "no model could be trained; ", first.name(), ": ",
-        first.failure().empty() ? "its loss is not a finite number" : first.failure());
-  }
+  if (incumbent() == nullptr)
+    return "no model could be trained; " + ExplainFailure(reports_.back());
   if (spec_.has_iterations()) {
     return std::ssize(reports_) >= spec_.iterations()
                ? std::optional("it reached the limit on iterations")
@@ -252,8 +248,11 @@ v1::Manifest Search::Manifest() const {
   v1::Manifest manifest;
   *manifest.mutable_schema() = shape_.schema;
   *manifest.add_heads() = shape_.head;
+  const std::vector<const v1::TrainResult*> folds = ModelFolds();
   for (const v1::CandidateReport::Member& chosen : incumbent()->members()) {
+    const std::optional<v1::TrainResult>& refit = pool_.Find(chosen.name())->refit;
     v1::Manifest::Member& member = *manifest.add_members();
+    member.set_refitted(refit && std::ranges::count(folds, &*refit) > 0);
     member.set_name(chosen.name());
     v1::Manifest::Weight& weight = *member.add_weights();
     weight.set_head(shape_.head.name());
@@ -262,22 +261,43 @@ v1::Manifest Search::Manifest() const {
   *manifest.mutable_split() = shape_.split;
   *manifest.mutable_spec() = spec_;
   manifest.mutable_iterations()->Assign(reports_.begin(), reports_.end());
+  v1::Cost cost;
+  for (const v1::TrainResult* fold : folds) AddCost(fold->cost(), cost);
+  TrimReports(manifest, cost.bytes());
   return manifest;
+}
+
+std::vector<const v1::TrainResult*> Search::ModelFolds() const {
+  std::vector<const v1::TrainResult*> folds;
+  if (incumbent() == nullptr) return folds;
+  v1::Cost cost = incumbent()->cost();
+  cost.set_bytes(cost.bytes() + kManifestBytesPerMember * incumbent()->members_size());
+  for (const v1::CandidateReport::Member& member : incumbent()->members()) {
+    const Subnetwork& subnetwork = *pool_.Find(member.name());
+    for (const std::optional<v1::TrainResult>& fold : subnetwork.folds) folds.push_back(&*fold);
+    if (!subnetwork.refit) continue;
+    // Trees that are grown on more rows can be larger, and the bounds still hold.
+    v1::Cost swapped = cost;
+    AddCost(subnetwork.refit->cost(), swapped);
+    swapped.set_bytes(swapped.bytes() - folds.back()->cost().bytes());
+    swapped.set_latency(swapped.latency() - folds.back()->cost().latency());
+    if (!IsWithin(swapped, bounds_)) continue;
+    cost = swapped;
+    folds.back() = &*subnetwork.refit;
+  }
+  return folds;
 }
 
 std::vector<std::string> Search::ModelBlobs() const {
   std::vector<std::string> hashes;
-  if (incumbent() == nullptr) return hashes;
-  for (const v1::CandidateReport::Member& member : incumbent()->members()) {
-    for (const std::optional<v1::TrainResult>& fold : Find(member.name())->folds)
-      hashes.push_back(fold->model());
-  }
+  for (const v1::TrainResult* fold : ModelFolds()) hashes.push_back(fold->model());
   return hashes;
 }
 
 std::set<std::string> Search::LiveBlobs() const {
   std::set<std::string> hashes = {dataset_};
-  for (const Subnetwork& subnetwork : pool_) {
+  for (const Subnetwork& subnetwork : pool_.all()) {
+    if (subnetwork.refit) hashes.insert(subnetwork.refit->model());
     for (const std::optional<v1::TrainResult>& fold : subnetwork.folds) {
       if (fold) hashes.insert({fold->model(), fold->logits()});
     }
@@ -285,18 +305,21 @@ std::set<std::string> Search::LiveBlobs() const {
   return hashes;
 }
 
-v1::Task Search::NewTask() {
+v1::Task Search::NewTask(uint64_t id) const {
   v1::Task task;
-  task.set_id(++tasks_made_);
+  task.set_id(id);
   task.set_dataset(dataset_);
-
   return task;
 }
 
-const Search::Subnetwork* Search::Find(const std::string& name) const {
-  const auto found =
-      std::ranges::find_if(pool_, [&](const Subnetwork& one) { return one.report.name() == name; });
-  return found == pool_.end() ? nullptr : &*found;
+v1::Task Search::TrainingTask(uint64_t id, const Subnetwork& subnetwork, int fold) const {
+  v1::Task task = NewTask(id);
+  v1::TrainTask& train = *task.mutable_train();
+  train.set_subnetwork(subnetwork.name());
+  *train.mutable_builder() = subnetwork.report.builder();
+  train.set_fold(fold);
+  train.set_seed(DeriveSeed(subnetwork.seed, fold));
+  return task;
 }
 
 }  // namespace accrete

@@ -11,19 +11,25 @@
 #include "accrete/v1/model.pb.h"
 #include "accrete/v1/task.pb.h"
 #include "ensemble/generators/generator.h"
+#include "ensemble/search/pool.h"
 
 namespace accrete {
 
+struct PlannedTask {
+  v1::Task task;
+  double seconds = 0;  // As expected.
+};
+
 struct IterationPlan {
-  std::vector<v1::Task> tasks;   // The cheapest first.
-  double estimated_seconds = 0;  // For all of them on one core.
-  double time_share = 1;         // The most of a time limit that they may take.
+  std::vector<PlannedTask> tasks;  // In the order in which to start them.
+  double time_share = 1;           // The most of a time limit that they may take.
 };
 
 // The state of one AdaNet search. It hands out tasks and takes their results, and sees only reports
 // and hashes: no data, threads or clock. Its state does not depend on the order of the results.
 //
 // One iteration is: BeginIteration; Record each training task; BeginMixing; Record the mix task.
+// After the last, if the split kept rows out of all training: PlanRefit; Record each task.
 class Search {
  public:
   // `spec` is resolved, and `dataset` is the hash of the table that `shape` describes.
@@ -35,13 +41,23 @@ class Search {
   // iteration is committed at once and there is no task.
   std::optional<v1::Task> BeginMixing();
 
-  // Takes the result of a task of this iteration. That of the mix task commits the iteration.
+  // Tasks that train the incumbent's members on all rows, the weightiest first. A member whose
+  // task gets no result stays as it is.
+  std::vector<PlannedTask> PlanRefit() const;
+
+  // Takes the result of a task that is still wanted. That of the mix task commits the iteration.
   void Record(const v1::Task& task, const v1::TaskResult& result, double seconds);
+  // False for the remaining tasks of a subnetwork that has been dropped.
+  bool Wants(const v1::Task& task) const;
+
+  // Whether any subnetwork has all its folds, so that mixing now would give a model.
+  bool HasWholeSubnetwork() const;
 
   // Why there should be no further iteration, if that is so. Time is the caller's business.
   std::optional<std::string> ReasonToStop() const;
 
   const v1::JobSpec& spec() const { return spec_; }
+  const TableShape& shape() const { return shape_; }
   const std::vector<v1::IterationReport>& reports() const { return reports_; }
   // Null until an iteration has had a winner.
   const v1::CandidateReport* incumbent() const;
@@ -53,29 +69,21 @@ class Search {
   std::set<std::string> LiveBlobs() const;
 
  private:
-  struct Subnetwork {
-    v1::SubnetworkReport report;
-    std::vector<std::optional<v1::TrainResult>> folds;
-    std::vector<std::string> failures;  // By fold.
-    bool is_new = true;
-
-    void SummarizeFolds();
-  };
-
-  v1::Task NewTask();
-  const Subnetwork* Find(const std::string& name) const;
+  v1::Task NewTask(uint64_t id) const;
+  v1::Task TrainingTask(uint64_t id, const Subnetwork& subnetwork, int fold) const;
   v1::MixTask DescribeMixing() const;
   bool Answers(const v1::MixTask& task, const v1::MixResult& result) const;
   void Commit(const v1::MixResult& mixed);
-  void Evict();
+  // The results that make up the model, member by member.
+  std::vector<const v1::TrainResult*> ModelFolds() const;
 
   v1::JobSpec spec_;
   TableShape shape_;
-
+  v1::Cost bounds_;
   std::string dataset_;
 
   std::vector<v1::IterationReport> reports_;
-  std::vector<Subnetwork> pool_;  // Oldest first.
+  Pool pool_;
   std::map<std::string, double> seconds_spent_;
   uint64_t tasks_made_ = 0;
 };

@@ -6,6 +6,9 @@
 #include <string>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -16,15 +19,39 @@ namespace {
 
 constexpr absl::string_view kDefaultTime = "60s";
 
+std::optional<double> ParseSeconds(const std::string& text) {
+  absl::Duration length;
+  if (!absl::ParseDuration(text, &length)) return std::nullopt;
+  return absl::ToDoubleSeconds(length);
+}
+
+bool IsPositive(std::optional<double> value) { return value > 0 && std::isfinite(*value); }
+
 absl::Status ResolveLimits(v1::JobSpec& spec) {
   if (!spec.has_time() && !spec.has_iterations()) spec.set_time(std::string(kDefaultTime));
   if (!spec.has_time()) return absl::OkStatus();
   const std::string written = spec.time();
   if (!written.empty() && absl::ascii_isdigit(written.back())) spec.set_time(written + "s");
-  const double seconds = TimeLimit(spec).value_or(0);
-  if (seconds > 0 && std::isfinite(seconds)) return absl::OkStatus();
+  if (IsPositive(TimeLimit(spec))) return absl::OkStatus();
   return BadInput("the time ", Quote(written),
                   " is not a length of time; write it like 90s, 10m or 1h30m");
+}
+
+absl::Status ResolveBounds(v1::JobSpec& spec) {
+  // The portfolio would otherwise keep every member that earned any weight at all.
+  if (!spec.has_max_size() && spec.generator().has_portfolio()) {
+    const double minutes = std::max(TimeLimit(spec).value_or(600) / 60, 1.0);
+    spec.set_max_size(absl::StrCat(std::lround(std::min(50 * std::sqrt(minutes), 1000.0)), "MB"));
+  }
+  if (spec.has_max_size() && !IsPositive(SizeLimit(spec))) {
+    return BadInput("--max-size needs a size with its unit, like 500kB or 20MB, not ",
+                    Quote(spec.max_size()));
+  }
+  if (spec.has_max_latency() && !IsPositive(LatencyLimit(spec))) {
+    return BadInput("--max-latency needs a time with its unit, like 200us or 1ms, not ",
+                    Quote(spec.max_latency()));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status CheckColumns(const v1::JobSpec& spec) {
@@ -61,8 +88,10 @@ absl::Status ResolvePool(v1::GeneratorSpec::Pool& pool) {
     if (!names.insert(name).second)
       return BadInput("two builders are named ", Quote(name), "; rename one");
     if (builder.family_case() == v1::Builder::FAMILY_NOT_SET) {
-      return BadInput("builder ", Quote(name), " needs either `net` or `boosted_trees`");
+      return BadInput("builder ", Quote(name), " needs `net`, `boosted_trees` or `extra_trees`");
     }
+    if (builder.log_link() && builder.has_extra_trees())
+      return BadInput("builder ", Quote(name), ": extra trees have no `log_link`; leave it out");
     if (!builder.has_complexity()) builder.set_complexity(0);
     builder = ResolveBuilder(builder);
   }
@@ -72,15 +101,19 @@ absl::Status ResolvePool(v1::GeneratorSpec::Pool& pool) {
 absl::Status ResolveGenerator(v1::GeneratorSpec& generator) {
   if (generator.has_pool()) return ResolvePool(*generator.mutable_pool());
   if (!generator.has_simple_dnn()) {
-    generator.mutable_portfolio();
-    return absl::OkStatus();
+    using Portfolio = v1::GeneratorSpec::Portfolio;
+    const auto& without = generator.mutable_portfolio()->without();
+    for (const int family : {Portfolio::NETS, Portfolio::BOOSTED_TREES, Portfolio::EXTRA_TREES}) {
+      if (std::ranges::count(without, family) == 0) return absl::OkStatus();
+    }
+    return BadInput("the portfolio cannot be `without` all three families; keep one");
   }
   v1::NetRecipe& net = *generator.mutable_simple_dnn()->mutable_net();
   if (!net.hidden().empty()) {
     return BadInput(
         "simple_dnn chooses `hidden` itself; set its `width` and `initial_layers` instead");
   }
-  if (!net.has_activation()) net.set_activation(v1::ActivationLayer::RELU);
+  if (!net.has_activation()) net.set_activation(v1::DenseLayer::RELU);
   if (!net.has_initializer()) net.set_initializer(v1::DenseLayer::GLOROT_UNIFORM);
   return absl::OkStatus();
 }
@@ -114,28 +147,54 @@ absl::StatusOr<v1::JobSpec> ResolveSpec(v1::JobSpec spec) {
   RETURN_IF_ERROR(CheckColumns(spec));
   RETURN_IF_ERROR(ResolveLimits(spec));
   RETURN_IF_ERROR(ResolveGenerator(*spec.mutable_generator()));
+  RETURN_IF_ERROR(ResolveBounds(spec));
   RETURN_IF_ERROR(ResolveCandidates(spec));
   FillDefaults(spec);
   return spec;
 }
 
 v1::Builder ResolveBuilder(v1::Builder builder) {
+  constexpr int kUsualExtraTreeDepth = 16;
+  int depth = kUsualExtraTreeDepth;
   if (builder.has_net()) {
     builder.mutable_net()->mutable_optimizer();
     builder.mutable_net()->mutable_schedule();
+    depth = builder.net().hidden_size();
+  } else if (builder.has_boosted_trees()) {
+    builder.mutable_boosted_trees()->mutable_features();
+    depth = builder.boosted_trees().depth();
+  } else {
+    builder.mutable_extra_trees()->mutable_features();
   }
-  if (!builder.has_complexity()) {
-    builder.set_complexity(std::sqrt(builder.has_net() ? builder.net().hidden_size()
-                                                       : builder.boosted_trees().depth()));
-  }
+  if (!builder.has_complexity()) builder.set_complexity(std::sqrt(depth));
   FillDefaults(builder);
   return builder;
 }
 
-std::optional<double> TimeLimit(const v1::JobSpec& spec) {
-  absl::Duration limit;
-  if (!absl::ParseDuration(spec.time(), &limit)) return std::nullopt;
-  return absl::ToDoubleSeconds(limit);
+std::optional<double> TimeLimit(const v1::JobSpec& spec) { return ParseSeconds(spec.time()); }
+
+std::optional<double> SizeLimit(const v1::JobSpec& spec) {
+  const std::string text = absl::AsciiStrToLower(spec.max_size());
+  for (const auto& [unit, bytes] : {std::pair<absl::string_view, double>{"kb", 1e3},
+                                    {"mb", 1e6},
+                                    {"gb", 1e9},
+                                    {"kib", 0x1p10},
+                                    {"mib", 0x1p20},
+                                    {"gib", 0x1p30},
+                                    {"k", 1e3},
+                                    {"m", 1e6},
+                                    {"g", 1e9},
+                                    {"b", 1}}) {
+    double count = 0;
+    if (absl::EndsWith(text, unit) &&
+        absl::SimpleAtod(text.substr(0, text.size() - unit.size()), &count))
+      return std::min(count * bytes, 1e18);
+  }
+  return std::nullopt;
+}
+
+std::optional<double> LatencyLimit(const v1::JobSpec& spec) {
+  return ParseSeconds(absl::StrReplaceAll(spec.max_latency(), {{"µ", "u"}, {" ", ""}}));
 }
 
 }  // namespace accrete

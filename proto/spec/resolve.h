@@ -18,6 +18,10 @@ v1::Builder ResolveBuilder(v1::Builder builder);
 // The time limit of a resolved spec, in seconds.
 std::optional<double> TimeLimit(const v1::JobSpec& spec);
 
+// Its bounds on the model, in bytes and in seconds for one row.
+std::optional<double> SizeLimit(const v1::JobSpec& spec);
+std::optional<double> LatencyLimit(const v1::JobSpec& spec);
+
 }  // namespace accrete
 
 #endif  // ACCRETE_PROTO_SPEC_RESOLVE_H_

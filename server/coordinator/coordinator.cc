@@ -49,12 +49,13 @@ absl::StatusOr<v1::JobStatus> Coordinator::SubmitJob(const v1::SubmitJobRequest&
   if (!blob)
     return absl::NotFoundError("there is no such data set; upload it, then submit the job");
   ASSIGN_OR_RETURN(const Dataset dataset, UnpackDataset(*blob));
-  const TableShape shape{dataset.schema, dataset.head, dataset.split};
-  auto job = std::make_unique<Job>(RandomHex(8), Search(std::move(spec), shape, request.dataset()),
-                                   request.seconds_spent() + clock_() - arrival);
-  Log(absl::StrCat("job ", job->id(), " submitted, with ", Count(shape.rows(), "row")));
+  Search search(std::move(spec), ShapeOf(dataset), request.dataset());
 
   const std::lock_guard lock(mutex_);
+  auto job = std::make_unique<Job>(RandomHex(8), std::move(search),
+                                   request.seconds_spent() + clock_() - arrival, Now().slots);
+  Log(absl::StrCat("job ", job->id(), " submitted, with ",
+                   Count(dataset.split.training_rows(), "row")));
   blobs_.Put(request.dataset(), *blob);  // In case its upload has expired meanwhile.
   active_.push_back(job.get());
   jobs_.push_back(std::move(job));

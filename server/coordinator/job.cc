@@ -11,12 +11,18 @@
 
 namespace accrete {
 
-Job::Job(std::string id, Search search, double seconds_spent)
-    : id_(std::move(id)),
-      search_(std::move(search)),
-      limit_(TimeLimit(search_.spec())),
-      elapsed_(seconds_spent) {
-  BeginIteration({});
+namespace {
+
+constexpr const char* kOnTime = "it reached the time limit";
+
+}  // namespace
+
+Job::Job(std::string id, Search search, double seconds_spent, int slots)
+    : id_(std::move(id)), search_(std::move(search)), elapsed_(seconds_spent) {
+  if (const std::optional<double> limit = TimeLimit(search_.spec())) {
+    deadlines_.emplace(*limit).NoteIncumbent(search_, slots);
+  }
+  BeginIteration({.slots = slots});
 }
 
 v1::JobStatus Job::Status(double now) const {
@@ -24,14 +30,14 @@ v1::JobStatus Job::Status(double now) const {
   status.set_id(id_);
   status.set_state(state_);
   status.set_label(search_.spec().label());
-  status.set_reason(reason_);
+  if (ended()) status.set_reason(reason_);
   status.set_has_model(search_.incumbent() != nullptr);
   if (status.has_model()) *status.mutable_evaluation() = search_.incumbent()->evaluation();
   status.set_iterations(static_cast<int>(search_.reports().size()));
   status.set_seconds(Elapsed(now));
   status.set_running_tasks(static_cast<int>(running_.size()));
 
-  double progress = limit_ ? Elapsed(now) / *limit_ : 0;
+  double progress = deadlines_ ? Elapsed(now) / deadlines_->limit() : 0;
   if (search_.spec().has_iterations() && !ended()) {
     const double left = static_cast<double>(queue_.size() + running_.size()) /
                         static_cast<double>(iteration_tasks_);
@@ -52,55 +58,80 @@ v1::Lease Job::StartTask(Moment moment) {
     origin_ = moment.now - elapsed_;
     state_ = v1::JobStatus::RUNNING;
   }
-  Running started{.task = queue_.front(), .since = Elapsed(moment.now)};
+  Running started{.planned = queue_.front(), .since = Elapsed(moment.now)};
   v1::Lease lease;
-  *lease.mutable_task() = started.task;
-  if (limit_ && !mixing_) {
-    std::vector<double> running;
-    for (const auto& [id, other] : running_) {
-      const double used = (started.since - other.since) / std::max(other.allowance, 1e-9);
-      running.push_back(std::max(1 - used, 0.0));
-    }
-    started.allowance =
-        TimeAllowance(queue_.size(), running, moment.slots, iteration_target_ - started.since);
+  *lease.mutable_task() = started.planned.task;
+  if (deadlines_ && phase_ == Phase::kTraining) {
+    started.allowance = Allowance(started.since, moment.slots);
     lease.set_seconds(started.allowance);
+    const double spare = deadlines_->TrainingTarget(started.since) - iteration_target_;
+    lease.set_most_seconds(started.allowance + std::max(spare, 0.0));
   }
   queue_.pop_front();
   running_.emplace(lease.task().id(), std::move(started));
   return lease;
 }
 
+// For the first queued task. If every task took its own, they would end just at the target.
+double Job::Allowance(double elapsed, int slots) const {
+  std::vector<double> lengths;
+  for (const auto& [id, other] : running_) {
+    const double used = (elapsed - other.since) / std::max(other.allowance, 1e-9);
+    lengths.push_back(other.planned.seconds * std::max(1 - used, 0.0));
+  }
+  for (const PlannedTask& queued : queue_) lengths.push_back(queued.seconds);
+  return std::max(iteration_target_ - elapsed, 0.0) * queue_.front().seconds /
+         Makespan(lengths, std::max(slots, static_cast<int>(running_.size()) + 1));
+}
+
 void Job::FinishTask(uint64_t task, const v1::TaskResult& result, Moment moment) {
   const Running finished = std::move(running_.extract(task).mapped());
-  const double seconds = Elapsed(moment.now) - finished.since;
-  search_.Record(finished.task, result, seconds);
-  if (mixing_) {
-    longest_mix_ = std::max(longest_mix_, seconds);
-    AfterIteration(moment);
-  } else if (queue_.empty() && running_.empty()) {
-    BeginMixing(moment);
+  const double whole = Elapsed(moment.now) - finished.since;
+  const double shared =
+      result.train().shared_seconds() > 0 ? std::min(result.train().shared_seconds(), whole) : 0;
+  const double seconds = whole - shared;
+  if (deadlines_) Postpone(iteration_target_ + shared / moment.slots, moment.now);
+  search_.Record(finished.planned.task, result, seconds);
+  if (phase_ == Phase::kMixing) {
+    if (deadlines_) deadlines_->NoteMixing(seconds);
+    return AfterIteration(moment);
   }
+  if (phase_ == Phase::kRefitting) return SkipLateRefits(moment.now);
+  std::erase_if(queue_, [&](const PlannedTask& queued) { return !search_.Wants(queued.task); });
+  std::erase_if(running_,
+                [&](const auto& entry) { return !search_.Wants(entry.second.planned.task); });
+  if (queue_.empty() && running_.empty()) BeginMixing(moment);
 }
 
 void Job::RequeueTask(uint64_t task, double now) {
   Running lost = std::move(running_.extract(task).mapped());
   // The iteration waits for it, or its new attempt would get no time at all.
-  if (limit_)
-    iteration_target_ =
-        std::min(TrainingTarget(), std::max(iteration_target_, Elapsed(now) + lost.allowance));
-  queue_.push_front(std::move(lost.task));
+  if (deadlines_) Postpone(Elapsed(now) + lost.allowance, now);
+  queue_.push_front(std::move(lost.planned));
+}
+
+void Job::Postpone(double target, double now) {
+  iteration_target_ =
+      std::max(iteration_target_, std::min(target, deadlines_->TrainingTarget(Elapsed(now))));
 }
 
 double Job::LeaseSeconds() const {
-  return limit_ ? std::clamp(*limit_ / 10, 1.5, kLongestLease) : kLongestLease;
+  return deadlines_ ? std::clamp(deadlines_->limit() / 10, 1.5, kLongestLease) : kLongestLease;
 }
 
 void Job::Tick(Moment moment) {
-  if (state_ != v1::JobStatus::RUNNING || !limit_) return;
-  if (!mixing_ && Elapsed(moment.now) >= TrainingCutoff()) BeginMixing(moment);
-  // A late model is better than none, so the first mixing may run over a little.
-  const double grace = search_.incumbent() == nullptr ? 0.5 + 0.01 * *limit_ : 0;
-  if (!ended() && Elapsed(moment.now) >= *limit_ + grace) EndOnTime(moment.now);
+  if (state_ != v1::JobStatus::RUNNING || !deadlines_) return;
+  // Running over a little is better than having no model, or than losing an iteration's work.
+  const double grace = 0.35 + 0.005 * deadlines_->limit();
+  const double elapsed = Elapsed(moment.now);
+  if (phase_ == Phase::kTraining &&
+      elapsed >= deadlines_->TrainingCutoff() + (search_.HasWholeSubnetwork() ? 0 : grace)) {
+    BeginMixing(moment);
+  }
+  const double overrun = search_.incumbent() == nullptr ? 2 * grace
+                         : phase_ == Phase::kMixing     ? grace
+                                                        : 0;
+  if (!ended() && elapsed >= deadlines_->End() + overrun) EndOnTime(moment.now);
 }
 
 void Job::Cancel(double now) {
@@ -111,32 +142,31 @@ double Job::Elapsed(double now) const {
   return state_ == v1::JobStatus::RUNNING ? now - origin_ : elapsed_;
 }
 
-// Training that is not over by then is dropped, to leave time for mixing and for the model file.
-double Job::TrainingCutoff() const { return *limit_ - 1.5 * longest_mix_ - 0.005 * *limit_; }
-
-// Tasks aim for an earlier moment, as each runs over by its last step.
-double Job::TrainingTarget() const {
-  return TrainingCutoff() - std::min(0.15 * *limit_, 0.2 + 0.005 * *limit_);
-}
-
 void Job::BeginIteration(Moment moment) {
   const double elapsed = Elapsed(moment.now);
   std::optional<TimeBudget> budget;
-  if (limit_) budget = {*limit_, TrainingTarget() - elapsed, moment.slots};
+  if (deadlines_) {
+    budget = {deadlines_->limit(), std::max(deadlines_->TrainingTarget(elapsed) - elapsed, 1e-3),
+              moment.slots};
+  }
   const IterationPlan plan = search_.BeginIteration(budget);
-  if (limit_) iteration_target_ = std::min(TrainingTarget(), elapsed + plan.time_share * *limit_);
+  if (budget) {
+    iteration_target_ =
+        elapsed + std::min(budget->seconds_left, plan.time_share * budget->seconds_total);
+  }
   queue_.assign(plan.tasks.begin(), plan.tasks.end());
   iteration_tasks_ = queue_.size() + 1;
-  mixing_ = false;
-  seconds_needed_ = elapsed + plan.estimated_seconds;
+  phase_ = Phase::kTraining;
+  seconds_needed_ = elapsed;
+  for (const PlannedTask& planned : plan.tasks) seconds_needed_ += planned.seconds;
 }
 
 void Job::BeginMixing(Moment moment) {
   queue_.clear();
   running_.clear();
-  mixing_ = true;
+  phase_ = Phase::kMixing;
   if (std::optional<v1::Task> task = search_.BeginMixing()) {
-    queue_.push_back(*std::move(task));
+    queue_.push_back({*std::move(task)});
   } else {
     AfterIteration(moment);
   }
@@ -149,24 +179,40 @@ void Job::AfterIteration(Moment moment) {
                      incumbent->objective()));
   }
   const std::optional<std::string> reason = search_.ReasonToStop();
-  // An iteration shorter than a fiftieth of the job would train nothing worth keeping.
-  if (limit_ && Elapsed(moment.now) + *limit_ / 50 >= TrainingTarget()) {
-    EndOnTime(moment.now);
-  } else if (reason) {
-    End(incumbent == nullptr ? v1::JobStatus::FAILED : v1::JobStatus::FINISHED, *reason,
-        moment.now);
-  } else {
-    BeginIteration(moment);
+  bool is_late = false;
+  if (const double elapsed = Elapsed(moment.now); deadlines_) {
+    deadlines_->NoteIncumbent(search_, moment.slots);
+    // A shorter iteration would train nothing worth keeping.
+    is_late = deadlines_->TrainingTarget(elapsed) - elapsed <= deadlines_->limit() / 100;
   }
+  if (!is_late && !reason) return BeginIteration(moment);
+  if (incumbent != nullptr) return BeginRefit(is_late ? kOnTime : *reason, moment.now);
+  if (is_late) return EndOnTime(moment.now);
+  End(v1::JobStatus::FAILED, *reason, moment.now);
+}
+
+void Job::BeginRefit(std::string reason, double now) {
+  const std::vector<PlannedTask> tasks = search_.PlanRefit();
+  queue_.assign(tasks.begin(), tasks.end());
+  phase_ = Phase::kRefitting;
+  reason_ = std::move(reason);
+  SkipLateRefits(now);
+}
+
+// A refit cannot be cut short, so one that would not end in time is left out.
+void Job::SkipLateRefits(double now) {
+  std::erase_if(queue_, [&](const PlannedTask& queued) {
+    return deadlines_ && Elapsed(now) + queued.seconds > deadlines_->End();
+  });
+  if (queue_.empty() && running_.empty()) End(v1::JobStatus::FINISHED, reason_, now);
 }
 
 void Job::EndOnTime(double now) {
-  if (search_.incumbent() != nullptr)
-    return End(v1::JobStatus::FINISHED, "it reached the time limit", now);
+  if (search_.incumbent() != nullptr) return End(v1::JobStatus::FINISHED, kOnTime, now);
   End(v1::JobStatus::FAILED,
       absl::StrCat("nothing could be trained in ", search_.spec().time(),
                    "; this table needs about --time ",
-                   std::ceil(std::max(seconds_needed_, 2 * *limit_)), "s"),
+                   std::ceil(std::max(seconds_needed_, 2 * deadlines_->limit())), "s"),
       now);
 }
 

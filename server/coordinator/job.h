@@ -11,6 +11,7 @@
 #include "accrete/v1/job.pb.h"
 #include "accrete/v1/services.pb.h"
 #include "ensemble/search/search.h"
+#include "server/coordinator/deadlines.h"
 #include "server/placement/placement.h"
 
 namespace accrete {
@@ -27,7 +28,7 @@ class Job {
   static constexpr double kLongestLease = 10;
 
   // `seconds_spent` of the time limit are already gone. The rest runs from the first task's start.
-  Job(std::string id, Search search, double seconds_spent);
+  Job(std::string id, Search search, double seconds_spent, int slots);
 
   const std::string& id() const { return id_; }
   const Search& search() const { return search_; }
@@ -45,41 +46,44 @@ class Job {
   // How long a lease lasts without renewal. A short job cannot wait long for a lost worker.
   double LeaseSeconds() const;
 
-  // Acts on deadlines. Tasks that it drops stop being IsRunning.
+  // Acts on deadlines. Tasks that this or FinishTask drops stop being IsRunning.
   void Tick(Moment moment);
   void Cancel(double now);
 
  private:
+  enum class Phase { kTraining, kMixing, kRefitting };
   struct Running {
-    v1::Task task;
+    PlannedTask planned;
     double since = 0;  // In the job's own time, as are all moments below.
     double allowance = 0;
   };
 
   double Elapsed(double now) const;
-  double TrainingCutoff() const;
-  double TrainingTarget() const;
+  double Allowance(double elapsed, int slots) const;
+  // Lets this iteration's training go on until `target`, as far as the deadlines allow.
+  void Postpone(double target, double now);
   void BeginIteration(Moment moment);
   void BeginMixing(Moment moment);
   void AfterIteration(Moment moment);
+  void BeginRefit(std::string reason, double now);
+  void SkipLateRefits(double now);
   void EndOnTime(double now);
   void End(v1::JobStatus::State state, std::string reason, double now);
 
   std::string id_;
   Search search_;
-  std::optional<double> limit_;
+  std::optional<Deadlines> deadlines_;
   v1::JobStatus::State state_ = v1::JobStatus::QUEUED;
   std::string reason_;
   double elapsed_ = 0;  // While the job is not running.
   double origin_ = 0;   // While it is: the clock's reading at the job's time 0.
 
-  std::deque<v1::Task> queue_;
+  std::deque<PlannedTask> queue_;
   std::map<uint64_t, Running> running_;
-  bool mixing_ = false;
+  Phase phase_ = Phase::kTraining;
   size_t iteration_tasks_ = 0;
   double iteration_target_ = 0;  // When this iteration's training should end.
-  double longest_mix_ = 0;
-  double seconds_needed_ = 0;  // To get through this iteration on one core, as estimated.
+  double seconds_needed_ = 0;    // To get through this iteration on one core, as estimated.
 };
 
 }  // namespace accrete

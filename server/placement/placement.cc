@@ -15,20 +15,18 @@ std::optional<size_t> ChooseJob(std::span<const Backlog> jobs) {
   return chosen;
 }
 
-double TimeAllowance(size_t queued, std::span<const double> running, int slots, double seconds) {
-  // Deals the tasks out, counting time in tasks.
-  std::priority_queue<double, std::vector<double>, std::greater<>> free_at(running.begin(),
-                                                                           running.end());
-  do {
-    free_at.push(0);
-  } while (std::ssize(free_at) < slots);
-  double end = 1;
-  for (size_t task = 0; task < queued; ++task) {
-    end = free_at.top() + 1;
-    free_at.pop();
-    free_at.push(end);
+double Makespan(std::span<const double> tasks, int slots) {
+  std::priority_queue<double, std::vector<double>, std::greater<>> free_at;
+  double end = 0;
+  for (double finish : tasks) {
+    if (std::ssize(free_at) >= slots) {
+      finish += free_at.top();
+      free_at.pop();
+    }
+    free_at.push(finish);
+    end = std::max(end, finish);
   }
-  return std::max(seconds, 0.0) / end;
+  return end;
 }
 
 }  // namespace accrete

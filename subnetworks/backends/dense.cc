@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "subnetworks/backends/activations.h"
 #include "subnetworks/backends/kernels.h"
 #include "subnetworks/backends/packets.h"
 
@@ -22,6 +23,8 @@ struct Product {
   Block right;        // Readable up to the next whole packet past result.columns.
   const float* bias;  // One for each row, or null.
   Block result;       // Here `columns` and `stride` may be any number.
+  Finish finish;
+  Finisher finisher = FinisherFor(finish);
 };
 
 template <int kRows, int kPackets>
@@ -55,6 +58,8 @@ template <int kRows, int kPackets>
       for (ptrdiff_t p = 0; p < kPackets; ++p) Store(out + p * kPacket, sums[r][p]);
     }
   }
+  if (product.finisher != nullptr)
+    product.finisher(product.finish, result, {row, kRows, column, kPackets * kPacket});
 }
 
 template <int kPackets>
@@ -92,6 +97,17 @@ void Multiply(const Product& product) {
   return transposed;
 }
 
+// Multiplies `values` by `factors` in place.
+[[gnu::flatten]] float MultiplyAndSum(const float* factors, float* values, int count) {
+  Packet sum = Splat(0);
+  for (int i = 0; i < count; i += kPacket) {
+    const Packet product = pmul(Load(factors + i), Load(values + i));
+    Store(values + i, product);
+    sum = padd(sum, product);
+  }
+  return predux(sum);
+}
+
 }  // namespace
 
 const char* InstructionSet() {
@@ -99,21 +115,44 @@ const char* InstructionSet() {
   return kPacket == 8 ? "avx2" : "baseline";
 }
 
-void DenseForward(const float* parameters, Block input, Block output) {
-  const float* biases = parameters + static_cast<ptrdiff_t>(output.rows) * input.rows;
-  Multiply({parameters, input.rows, 1, input, biases, output});
+[[gnu::flatten]] void Gather(const float* values, size_t stride, std::span<const uint32_t> rows,
+                             Block output) {
+  const int count = static_cast<int>(rows.size());
+  int column = 0;
+  for (; output.rows >= kPacket && column + kPacket <= count; column += kPacket) {
+    for (int next = 0; next < output.rows; next += kPacket) {
+      const int row = std::min(next, output.rows - kPacket);  // The last square may overlap.
+      Eigen::internal::PacketBlock<Packet, kPacket> square;
+      for (int i = 0; i < kPacket; ++i)
+        square.packet[i] = Load(values + rows[column + i] * stride + row);
+      Eigen::internal::ptranspose(square);
+      for (int i = 0; i < kPacket; ++i) Store(output.row(row + i) + column, square.packet[i]);
+    }
+  }
+  for (; column < count; ++column) {
+    const float* example = values + rows[column] * stride;
+    for (int row = 0; row < output.rows; ++row) output.row(row)[column] = example[row];
+  }
 }
 
-void DenseBackward(const Backward& pass, float* scratch) {
-  const Block& gradient = pass.output_gradient;
+void DenseForward(const float* parameters, Block input, Block output, const Finish& finish) {
+  const float* biases = parameters + static_cast<ptrdiff_t>(output.rows) * input.rows;
+  Multiply({parameters, input.rows, 1, input, biases, output, finish});
+}
+
+void DenseBackward(const Backward& pass, Block slopes, float* scratch) {
+  const Block gradient = slopes.data == nullptr ? pass.output_gradient : slopes;
   const int inputs = pass.input.rows;
+  float* bias_gradients = pass.parameter_gradients + static_cast<ptrdiff_t>(gradient.rows) * inputs;
+  for (int unit = 0; unit < gradient.rows; ++unit) {
+    const float* from = pass.output_gradient.row(unit);
+    bias_gradients[unit] = slopes.data == nullptr
+                               ? Sum(from, gradient.columns)
+                               : MultiplyAndSum(from, slopes.row(unit), gradient.columns);
+  }
   const Block weight_gradients{pass.parameter_gradients, gradient.rows, inputs, inputs};
   Multiply({gradient.data, gradient.stride, 1, Transpose(pass.input, scratch), nullptr,
             weight_gradients});
-  float* bias_gradients = weight_gradients.row(gradient.rows);
-  for (int unit = 0; unit < gradient.rows; ++unit) {
-    bias_gradients[unit] = Sum(gradient.row(unit), gradient.columns);
-  }
   if (pass.input_gradient.data != nullptr) {
     Multiply({pass.parameters, 1, inputs, gradient, nullptr, pass.input_gradient});
   }

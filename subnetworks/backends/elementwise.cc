@@ -19,10 +19,6 @@ void Transform(Block output, Function function, Blocks... inputs) {
   }
 }
 
-Packet Sigmoid(Packet x) { return Eigen::internal::scalar_logistic_op<float>().packetOp(x); }
-Packet Tanh(Packet x) { return Eigen::internal::ptanh(x); }
-Packet OneMinus(Packet x) { return psub(Splat(1), x); }
-
 // Where one input's parameters lie in a periodic layer's.
 template <typename T>
 struct Waves {
@@ -114,61 +110,6 @@ struct Waves {
       }
       gradients.frequencies[wave] = predux(frequency_sum);
       gradients.phases[wave] = predux(phase_sum);
-    }
-  }
-}
-
-[[gnu::flatten]] void ActivationForward(Activation function, Block input, Block output) {
-  switch (function) {
-    case Activation::kRelu:
-      return Transform(
-          output, [](Packet x) { return Eigen::internal::pmax(x, Splat(0)); }, input);
-    case Activation::kSilu:
-      return Transform(
-          output, [](Packet x) { return pmul(x, Sigmoid(x)); }, input);
-    case Activation::kTanh:
-      return Transform(output, Tanh, input);
-    case Activation::kSigmoid:
-      return Transform(output, Sigmoid, input);
-  }
-}
-
-[[gnu::flatten]] void ActivationBackward(Activation function, const Backward& pass) {
-  const auto chain = [&](auto slope) {
-    Transform(
-        pass.input_gradient, [&](Packet x, Packet gradient) { return pmul(slope(x), gradient); },
-        pass.input, pass.output_gradient);
-  };
-  switch (function) {
-    case Activation::kRelu:
-      return chain([](Packet x) {
-        return Eigen::internal::pand(Eigen::internal::pcmp_lt(Splat(0), x), Splat(1));
-      });
-    case Activation::kSilu:
-      return chain([](Packet x) {
-        const Packet y = Sigmoid(x);
-        return pmul(y, pmadd(x, OneMinus(y), Splat(1)));
-      });
-    case Activation::kTanh:
-      return chain([](Packet x) { return OneMinus(pmul(Tanh(x), Tanh(x))); });
-    case Activation::kSigmoid:
-      return chain([](Packet x) { return pmul(Sigmoid(x), OneMinus(Sigmoid(x))); });
-  }
-}
-
-void Dropout(float rate, uint32_t key, Block input, Block output) {
-  const auto threshold = static_cast<uint32_t>(rate * 0x1p32);
-  const float boost = 1 / (1 - rate);
-  for (int row = 0; row < input.rows; ++row) {
-    const float* __restrict in = input.row(row);
-    float* __restrict out = output.row(row);
-    const uint32_t first = key + static_cast<uint32_t>(row) * input.columns;
-    // Hashing the position needs no state, so the compiler vectorises this loop.
-    for (int column = 0; column < input.columns; ++column) {
-      uint32_t bits = (first + column) * 0x9e3779b1U;
-      bits = (bits ^ (bits >> 15)) * 0x85ebca6bU;
-      bits = (bits ^ (bits >> 13)) * 0xc2b2ae35U;
-      out[column] = in[column] * (bits < threshold ? 0 : boost);
     }
   }
 }

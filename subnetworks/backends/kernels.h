@@ -1,8 +1,8 @@
 #ifndef ACCRETE_SUBNETWORKS_BACKENDS_KERNELS_H_
 #define ACCRETE_SUBNETWORKS_BACKENDS_KERNELS_H_
 
-// The arithmetic of nets. This library is built once per instruction set and the loader picks one,
-// so its interface is plain memory. No kernel allocates, and none keeps state.
+// The arithmetic of nets and forests. This library is built once per instruction set and the loader
+// picks one, so its interface is plain memory. No kernel allocates, and none keeps state.
 
 #include <cstddef>
 #include <cstdint>
@@ -42,10 +42,24 @@ struct Backward {
 // "baseline", "avx2" or "avx512".
 const char* InstructionSet();
 
+// Copies examples into the first columns of `output`. That of row r starts at values[r * stride].
+void Gather(const float* values, size_t stride, std::span<const uint32_t> rows, Block output);
+
+enum class Activation { kLinear, kRelu, kSilu, kTanh, kSigmoid };
+
+// What a dense layer does to each tile of its sums, while that is still in the nearest cache.
+struct Finish {
+  Activation function = Activation::kLinear;
+  float dropout = 0;
+  uint32_t key = 0;  // It alone decides what is dropped.
+  Block slopes;      // If it has data, it gets the derivative of each output by its sum.
+};
+
 // Parameters are laid out as subnetwork.proto says.
-void DenseForward(const float* parameters, Block input, Block output);
+void DenseForward(const float* parameters, Block input, Block output, const Finish& finish = {});
+// Uses up the forward pass's `slopes`, if it had any.
 // `scratch` holds input.columns * (RoundUpToLanes(input.rows) + kLanes) floats.
-void DenseBackward(const Backward& pass, float* scratch);
+void DenseBackward(const Backward& pass, Block slopes, float* scratch);
 
 void ScaleForward(const float* parameters, Block input, Block output);
 void ScaleBackward(const Backward& pass);
@@ -54,16 +68,12 @@ void ScaleBackward(const Backward& pass);
 void PeriodicForward(const float* parameters, Block input, Block waves, Block output);
 void PeriodicBackward(const Backward& pass, Block waves);
 
-enum class Activation { kRelu, kSilu, kTanh, kSigmoid };
-void ActivationForward(Activation function, Block input, Block output);
-void ActivationBackward(Activation function, const Backward& pass);
-
-// The key alone decides what is dropped, so the same call also takes the gradient back.
-void Dropout(float rate, uint32_t key, Block input, Block output);
-
 void AddTo(Block addend, Block sum);
 
 double SquaredNorm(std::span<const float> values);
+
+// Moves each of `values` this share of the way to its target.
+void MoveTowards(std::span<const float> targets, float share, float* values);
 
 // One optimiser step. Each gradient g first becomes gradient_scale * g + l2 * p, and each
 // parameter p is multiplied by `shrink`.
@@ -84,6 +94,29 @@ void MomentumUpdate(const Update& update, std::span<float> parameters, const flo
 // m = beta1 m + (1 - beta1) g;  v = beta2 v + (1 - beta2) g^2;  p -= rate m / (sqrt(v) + epsilon)
 void AdaptiveUpdate(const Update& update, std::span<float> parameters, const float* gradients,
                     float* means, float* squares);
+
+// A node of a tree, as model files hold it. A row goes on to the node `jump` further, or to the one
+// after that if its value in `slot` is at least `value`. Input i has slot 2 i + 1, where gaps go
+// right, and slot 2 i + 2, where they go left. A leaf has slot 0 and jump 0, so a row stays there.
+struct Node {
+  float value = 0;  // In a leaf, its one value; or the bits of where its several values start.
+  uint16_t slot = 0;
+  uint16_t jump = 0;
+};
+
+struct Trees {
+  const Node* nodes = nullptr;  // Tree by tree, each from its root.
+  std::span<const uint32_t> sizes;
+  const uint32_t* first_outputs = nullptr;
+  int leaf_width = 1;
+  const float* leaf_values = nullptr;
+};
+
+// Fills the two slots of an input. Slot 0 is the caller's to fill with NaN.
+void FillSlots(const float* values, int input, Block slots);
+
+// Adds the leaves that the first `count` examples reach to their columns of `sums`, tree by tree.
+void AddLeaves(const Trees& trees, Block slots, int count, Block sums);
 
 }  // namespace accrete::kernels
 

@@ -20,6 +20,8 @@ using Eigen::internal::psub;
 using Packet = Eigen::internal::packet_traits<float>::type;
 inline constexpr int kPacket = Eigen::internal::packet_traits<float>::size;
 static_assert(kLanes % kPacket == 0);
+// As many as a packet has floats. Comparing two of either gives a mask for the ?: operator.
+using Integers [[gnu::vector_size(sizeof(Packet))]] = uint32_t;
 
 static inline Packet Load(const float* from) { return Eigen::internal::ploadu<Packet>(from); }
 static inline Packet Splat(float value) { return Eigen::internal::pset1<Packet>(value); }

@@ -14,6 +14,10 @@ namespace accrete::kernels {
   return sum;
 }
 
+void MoveTowards(std::span<const float> targets, float share, float* __restrict values) {
+  for (size_t i = 0; i < targets.size(); ++i) values[i] += share * (targets[i] - values[i]);
+}
+
 void MomentumUpdate(const Update& update, std::span<float> parameters,
                     const float* __restrict gradients, float* __restrict means) {
   const Update step = update;  // A copy cannot alias the parameters.

@@ -43,9 +43,18 @@ class Input : public Layer {
 class Dense : public Layer {
  public:
   Dense(const v1::DenseLayer& options, int inputs)
-      : initializer_(options.initializer()), units_(options.units()), inputs_(inputs) {}
+      : initializer_(options.initializer()),
+        activation_(static_cast<kernels::Activation>(options.activation())),
+        dropout_(static_cast<float>(options.dropout())),
+        units_(options.units()),
+        inputs_(inputs) {
+    static_assert(v1::DenseLayer::Activation_MAX ==
+                  static_cast<int>(kernels::Activation::kSigmoid));
+  }
 
-  Sizes sizes() const override { return {units_, units_ * (inputs_ + 1), units_ * inputs_}; }
+  Sizes sizes() const override {
+    return {units_, units_ * (inputs_ + 1), units_ * inputs_, HasSlopes() ? units_ : 0};
+  }
 
   void Initialize(std::span<float> parameters, Random& random) const override {
     if (initializer_ == v1::DenseLayer::FAN_IN_UNIFORM) {
@@ -57,64 +66,30 @@ class Dense : public Layer {
   }
 
   void Forward(const Ports& ports) const override {
-    kernels::DenseForward(ports.parameters.data(), ports.inputs[0], ports.output);
+    kernels::Finish finish{activation_};
+    if (ports.noise) finish = {activation_, dropout_, *ports.noise, Slopes(ports)};
+    kernels::DenseForward(ports.parameters.data(), ports.inputs[0], ports.output, finish);
   }
   void Backward(const Ports& ports) const override {
-    kernels::DenseBackward(BackwardPass(ports), ports.scratch);
+    kernels::DenseBackward(BackwardPass(ports), Slopes(ports), ports.scratch);
   }
 
  private:
+  bool HasSlopes() const { return activation_ != kernels::Activation::kLinear || dropout_ > 0; }
+  Block Slopes(const Ports& ports) const { return HasSlopes() ? ports.notes : Block(); }
+
   v1::DenseLayer::Initializer initializer_;
+  kernels::Activation activation_;
+  float dropout_;
   int64_t units_;
   int64_t inputs_;
 };
 
-class Activation : public Layer {
- public:
-  Activation(v1::ActivationLayer::Function function, int width)
-      : function_(static_cast<kernels::Activation>(function)), width_(width) {
-    static_assert(v1::ActivationLayer::Function_MAX ==
-                  static_cast<int>(kernels::Activation::kSigmoid));
-  }
-
-  Sizes sizes() const override { return {.width = width_}; }
-  void Forward(const Ports& ports) const override {
-    kernels::ActivationForward(function_, ports.inputs[0], ports.output);
-  }
-  void Backward(const Ports& ports) const override {
-    kernels::ActivationBackward(function_, BackwardPass(ports));
-  }
-
- private:
-  kernels::Activation function_;
-  int width_;
-};
-
-class Dropout : public Layer {
- public:
-  Dropout(double rate, int width) : rate_(static_cast<float>(rate)), width_(width) {}
-
-  Sizes sizes() const override { return {.width = width_}; }
-  void Forward(const Ports& ports) const override { Apply(ports, ports.inputs[0], ports.output); }
-  void Backward(const Ports& ports) const override {
-    Apply(ports, ports.output_gradient, ports.input_gradients[0]);
-  }
-
- private:
-  void Apply(const Ports& ports, Block from, Block to) const {
-    if (ports.noise) return kernels::Dropout(rate_, *ports.noise, from, to);
-    Copy(from, to);
-  }
-
-  float rate_;
-  int width_;
-};
-
 class Scale : public Layer {
  public:
-  explicit Scale(int width) : width_(width) {}
+  Scale(const v1::ScaleLayer& options, int width) : haste_(options.haste()), width_(width) {}
 
-  Sizes sizes() const override { return {.width = width_, .parameters = width_}; }
+  Sizes sizes() const override { return {.width = width_, .parameters = width_, .haste = haste_}; }
   void Initialize(std::span<float> parameters, Random& /*random*/) const override {
     std::ranges::fill(parameters, 1.0F);
   }
@@ -124,6 +99,7 @@ class Scale : public Layer {
   void Backward(const Ports& ports) const override { kernels::ScaleBackward(BackwardPass(ports)); }
 
  private:
+  double haste_;
   int width_;
 };
 
@@ -264,16 +240,12 @@ bool IsSize(int value) { return value > 0 && value <= kLargestSize; }
 
 // Null if the options or the inputs are wrong.
 std::unique_ptr<Layer> MakeUnary(const v1::Layer& layer, int width) {
-  if (layer.has_dense() && IsSize(layer.dense().units()))
-    return std::make_unique<Dense>(layer.dense(), width);
-  if (layer.has_activation() &&
-      v1::ActivationLayer::Function_IsValid(layer.activation().function())) {
-    return std::make_unique<Activation>(layer.activation().function(), width);
+  const v1::DenseLayer& dense = layer.dense();
+  if (IsSize(dense.units()) && v1::DenseLayer::Activation_IsValid(dense.activation()) &&
+      dense.dropout() >= 0 && dense.dropout() <= 0.999) {
+    return std::make_unique<Dense>(dense, width);
   }
-  if (layer.has_dropout() && layer.dropout().rate() >= 0 && layer.dropout().rate() <= 0.999) {
-    return std::make_unique<Dropout>(layer.dropout().rate(), width);
-  }
-  if (layer.has_scale()) return std::make_unique<Scale>(width);
+  if (layer.has_scale()) return std::make_unique<Scale>(layer.scale(), width);
   if (layer.has_periodic() && IsSize(layer.periodic().frequencies()) &&
       IsSize(layer.periodic().width())) {
     return std::make_unique<Periodic>(layer.periodic(), width);

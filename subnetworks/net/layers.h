@@ -21,7 +21,7 @@ struct Ports {
   kernels::Block output;
   kernels::Block output_gradient;
   kernels::Block notes;  // Kept from the forward pass for the backward one.
-  std::span<float> parameters;
+  std::span<const float> parameters;
   std::span<float> gradients;
   float* scratch = nullptr;       // Shared by all layers.
   std::optional<uint32_t> noise;  // Set in training. It seeds dropout.
@@ -35,6 +35,7 @@ class Layer {
     int64_t parameters = 0;
     int64_t decayed_parameters = 0;  // Weight decay applies to this many, from the first.
     int64_t note_rows = 0;
+    double haste = 1;  // Multiplies the learning rate of its parameters.
   };
 
   virtual ~Layer() = default;
@@ -42,7 +43,7 @@ class Layer {
   virtual Sizes sizes() const = 0;
   virtual void Initialize(std::span<float> /*parameters*/, Random& /*random*/) const {}
   virtual void Forward(const Ports& ports) const = 0;
-  // Overwrites the gradients of the parameters and of the inputs.
+  // Overwrites the gradients of the parameters and of the inputs, and may use up the notes.
   virtual void Backward(const Ports& ports) const = 0;
 };
 

@@ -14,7 +14,7 @@ using kernels::Block;
 using kernels::kLanes;
 using kernels::RoundUpToLanes;
 
-// A fold's parameters must fit in one protocol buffer, with room to spare.
+// A fold's parameters take a gigabyte at most.
 constexpr int64_t kMostParameters = 250'000'000;
 
 }  // namespace
@@ -62,25 +62,22 @@ absl::Status Plan::Connect(const v1::Graph& graph, int features) {
 }
 
 absl::Status Plan::AllocateParameters(bool trainable) {
-  int64_t total = 0;
-  for (const Step& step : steps_) {
-    total += step.layer->sizes().parameters;
-    if (total > kMostParameters)
-      return BadInput("the net has over ", kMostParameters, " parameters; make it smaller");
-  }
-  parameters_ = {NewFloats(total), static_cast<size_t>(total)};
-  if (trainable) gradients_ = {NewFloats(total), static_cast<size_t>(total)};
-
-  size_t offset = 0;
   for (Step& step : steps_) {
-    const size_t size = step.layer->sizes().parameters;
-    const size_t decayed = step.layer->sizes().decayed_parameters;
-    step.ports.parameters = parameters_.subspan(offset, size);
-    if (trainable) step.ports.gradients = gradients_.subspan(offset, size);
-    if (decayed > 0) segments_.push_back({offset, decayed, true});
-    if (size > decayed) segments_.push_back({offset + decayed, size - decayed, false});
-    offset += size;
+    const Layer::Sizes sizes = step.layer->sizes();
+    if (sizes.parameters > kMostParameters - static_cast<int64_t>(parameter_count_))
+      return BadInput("the net has over ", kMostParameters, " parameters; make it smaller");
+    const size_t first = step.first_parameter = parameter_count_;
+    const size_t size = step.parameter_count = sizes.parameters;
+    const size_t decayed = sizes.decayed_parameters;
+    if (decayed > 0) segments_.push_back({first, decayed, true, sizes.haste});
+    if (size > decayed) segments_.push_back({first + decayed, size - decayed, false, sizes.haste});
+    parameter_count_ += size;
   }
+  if (!trainable) return absl::OkStatus();
+  parameters_ = {NewFloats(parameter_count_), parameter_count_};
+  gradients_ = {NewFloats(parameter_count_), parameter_count_};
+  for (Step& step : steps_)
+    step.ports.gradients = gradients_.subspan(step.first_parameter, step.parameter_count);
   return absl::OkStatus();
 }
 
@@ -135,21 +132,30 @@ float* Plan::NewFloats(size_t count) {
 void Plan::Initialize(uint64_t seed) {
   Random random(seed);
   std::ranges::fill(parameters_, 0.0F);
-  for (const Step& step : steps_) step.layer->Initialize(step.ports.parameters, random);
+  for (const Step& step : steps_)
+    step.layer->Initialize(parameters_.subspan(step.first_parameter, step.parameter_count), random);
 }
 
-Block Plan::Forward(const Matrix<float>& features, Rows rows, std::optional<uint64_t> noise) {
+template <typename Fill>
+Block Plan::Run(std::span<const float> parameters, int columns, std::optional<uint64_t> noise,
+                Fill fill) {
   Random random(noise.value_or(0));
   for (Step& step : steps_) {
-    const Block output = step.ports.output;
-    for (size_t column = 0; step.first_feature && column < rows.size(); ++column) {
-      const float* example = features[rows[column]].data() + *step.first_feature;
-      for (int row = 0; row < output.rows; ++row) output.row(row)[column] = example[row];
-    }
-    step.ports.noise = noise ? std::optional(static_cast<uint32_t>(random.Next())) : std::nullopt;
-    step.layer->Forward(step.ports);
+    Ports& ports = step.ports;
+    ports.parameters = parameters.subspan(step.first_parameter, step.parameter_count);
+    ports.noise = noise ? std::optional(static_cast<uint32_t>(random.Next())) : std::nullopt;
+    ports.output.columns = ports.notes.columns = static_cast<int>(RoundUpToLanes(columns));
+    for (Block& input : ports.inputs) input.columns = ports.output.columns;
+    if (step.first_feature) fill(*step.first_feature, ports.output);
+    step.layer->Forward(ports);
   }
   return steps_[output_].ports.output;
+}
+
+Block Plan::Forward(const Matrix<float>& features, Rows rows, uint64_t noise) {
+  return Run(parameters_, batch_size_, noise, [&](int first, Block block) {
+    kernels::Gather(features.values().data() + first, features.columns(), rows, block);
+  });
 }
 
 void Plan::Backward() {
@@ -161,18 +167,32 @@ void Plan::Backward() {
   }
 }
 
-Matrix<float> Plan::Predict(const Matrix<float>& features) {
-  Matrix<float> logits(features.rows(), output_width());
-  const std::vector<Row> rows = RowRange(0, features.rows());
-  for (size_t begin = 0; begin < rows.size(); begin += batch_size_) {
-    const Rows batch =
-        Rows(rows).subspan(begin, std::min<size_t>(batch_size_, rows.size() - begin));
-    const Block output = Forward(features, batch);
-    for (size_t column = 0; column < batch.size(); ++column) {
-      for (int k = 0; k < output.rows; ++k) logits[begin + column][k] = output.row(k)[column];
+template <typename Fill>
+Matrix<float> Plan::RunAll(std::span<const float> parameters, size_t rows, Fill fill) {
+  Matrix<float> outputs(rows, output_width());
+  for (size_t begin = 0; begin < rows; begin += batch_size_) {
+    const int count = static_cast<int>(std::min<size_t>(batch_size_, rows - begin));
+    const Block batch = Run(parameters, count, std::nullopt,
+                            [&](int first, Block block) { fill(begin, count, first, block); });
+    for (int column = 0; column < count; ++column) {
+      for (int k = 0; k < batch.rows; ++k) outputs[begin + column][k] = batch.row(k)[column];
     }
   }
-  return logits;
+  return outputs;
+}
+
+Matrix<float> Plan::Predict(std::span<const float> parameters, const Matrix<float>& features) {
+  return RunAll(parameters, features.rows(), [&](size_t begin, int count, int first, Block block) {
+    kernels::Gather(features.values().data() + first, features.columns(),
+                    RowRange(begin, begin + count), block);
+  });
+}
+
+Matrix<float> Plan::Predict(std::span<const float> parameters, const EncodedRows& rows) {
+  return RunAll(parameters, rows.count, [&](size_t begin, int count, int first, Block block) {
+    for (int row = 0; row < block.rows; ++row)
+      std::copy_n(rows.feature(first + row) + begin, count, block.row(row));
+  });
 }
 
 }  // namespace accrete

@@ -4,28 +4,28 @@
 #include <cmath>
 #include <limits>
 #include <utility>
-#include <vector>
 
 #include "base/random.h"
 #include "base/status.h"
 #include "subnetworks/heads/head.h"
-#include "subnetworks/training/booster.h"
+#include "subnetworks/heads/link.h"
+#include "subnetworks/training/boosting_task.h"
 #include "subnetworks/training/held_out_judge.h"
-#include "table/encode/encoder.h"
-#include "table/encode/tree_inputs.h"
+#include "subnetworks/training/tree_features.h"
 
 namespace accrete {
 namespace {
 
-// A round must lower the loss by this share to renew the patience. On a table with no noise the
+// A check must lower the loss by this share to renew the patience. On a table with no noise the
 // loss would otherwise creep down for thousands of rounds.
 constexpr double kLeastGain = 1e-4;
+// A check costs a quarter of a round, so slow rounds are checked in groups whose rates add to this.
+constexpr double kRatePerCheck = 0.2;
+// Converting the trees takes a share of the time that growing them did.
+constexpr double kTimeForGrowing = 0.88;
 
-Booster::Options BoosterOptions(const v1::BoostedTreesRecipe& recipe, const v1::Head& head,
-                                uint64_t seed) {
-  Booster::Options options = {
-      {"tree_method", "hist"},
-      {"max_bin", absl::StrCat(recipe.bins() + 1)},
+Booster::Options BoosterOptions(const v1::BoostedTreesRecipe& recipe, uint64_t seed) {
+  return {
       {"max_depth", absl::StrCat(recipe.depth())},
       {"eta", absl::StrCat(recipe.learning_rate())},
       {"subsample", absl::StrCat(recipe.rows_per_tree())},
@@ -35,47 +35,38 @@ Booster::Options BoosterOptions(const v1::BoostedTreesRecipe& recipe, const v1::
       {"min_child_weight", absl::StrCat(recipe.min_leaf_weight())},
       {"seed", absl::StrCat(seed % std::numeric_limits<int32_t>::max())},
   };
-  if (head.kind() == v1::Head::MULTICLASS) {
-    options.emplace_back("objective", "multi:softprob");
-    options.emplace_back("num_class", absl::StrCat(head.classes_size()));
-  } else {
-    options.emplace_back("objective",
-                         head.kind() == v1::Head::BINARY ? "binary:logistic" : "reg:squarederror");
-  }
-  return options;
-}
-
-// One for each row and feature at each level of each tree.
-double HistogramUpdatesPerRound(const v1::BoostedTreesRecipe& recipe, double rows, double features,
-                                int width) {
-  return width * recipe.depth() * rows * recipe.rows_per_tree() * features;
 }
 
 class BoostedTreesTrainer : public Trainer {
  public:
-  BoostedTreesTrainer(const v1::BoostedTreesRecipe& recipe, const FoldInputs& inputs,
-                      v1::Encoder encoder, Booster booster)
+  BoostedTreesTrainer(const v1::BoostedTreesRecipe& recipe, v1::Link link, const FoldInputs& inputs,
+                      FeatureList features, Booster booster)
       : recipe_(recipe),
-        head_name_(inputs.dataset.head.name()),
-        judge_(inputs.dataset.head, inputs.dataset.targets.Select(inputs.held_out)),
-        updates_per_round_(
-            HistogramUpdatesPerRound(recipe, static_cast<double>(inputs.training.size()),
-                                     EncodedWidth(encoder), LogitWidth(inputs.dataset.head))),
-        encoder_(std::move(encoder)),
+        link_(std::move(link)),
+        inputs_(inputs),
+        features_(std::move(features)),
+        rounds_per_check_(std::clamp(static_cast<int>(kRatePerCheck / recipe.learning_rate()), 1,
+                                     recipe.patience())),
+        judge_(inputs.dataset().head, inputs.dataset().targets.Select(inputs.held_out)),
         booster_(std::move(booster)) {}
 
   absl::Status Advance(double time_used) override {
     RETURN_IF_ERROR(booster_.AddRound());
-    ASSIGN_OR_RETURN(const Matrix<float> logits, booster_.HeldOutLogits());
-    const double loss = judge_.Score(logits);
+    const int rounds = booster_.rounds();
+    if (inputs_.refit) {
+      best_rounds_ = rounds;
+      done_ = std::cmp_greater_equal(rounds, inputs_.refit->kept());
+      return absl::OkStatus();
+    }
+    done_ = time_used >= kTimeForGrowing || rounds >= recipe_.rounds();
+    if (!done_ && rounds % rounds_per_check_ != 0) return absl::OkStatus();
+    ASSIGN_OR_RETURN(Matrix<float> outputs, booster_.WatchedOutputs());
+    const double loss = judge_.Score(ApplyLink(link_, inputs_.dataset().head, std::move(outputs)));
     if (loss < best_loss_ * (1 - kLeastGain)) {
       best_loss_ = loss;
-      best_rounds_ = booster_.rounds();
+      best_rounds_ = rounds;
     }
-    // Converting the trees takes a share of the time that growing them did.
-    constexpr double kTimeForGrowing = 0.85;
-    done_ = time_used >= kTimeForGrowing || booster_.rounds() >= recipe_.rounds() ||
-            booster_.rounds() - best_rounds_ >= recipe_.patience();
+    done_ |= rounds - best_rounds_ >= recipe_.patience();
     return absl::OkStatus();
   }
 
@@ -84,21 +75,22 @@ class BoostedTreesTrainer : public Trainer {
   absl::StatusOr<TrainedFold> Finish() override {
     if (best_rounds_ == 0)
       return BadInput("boosting diverged; lower the learning_rate or raise l2");
-    v1::FoldModel model;
-    *model.mutable_encoder() = std::move(encoder_);
-    ASSIGN_OR_RETURN(*model.mutable_forest(), booster_.ToForest(best_rounds_));
-    model.mutable_forest()->set_head(head_name_);
-    const double rounds = booster_.rounds();
-    return TrainedFold{std::move(model), judge_.fair_logits(), updates_per_round_ * rounds,
-                       best_rounds_ / rounds};
+    ASSIGN_OR_RETURN(Forest forest, booster_.ToForest(best_rounds_));
+    const v1::Head& head = inputs_.dataset().head;
+    // Each level of each tree visits every cell.
+    const double visits = static_cast<double>(inputs_.training.size()) * features_.width() *
+                          recipe_.depth() * LogitWidth(head) * booster_.rounds();
+    return TrainedFold{ForestModel(std::move(forest), features_, link_, head), judge_.fair_logits(),
+                       visits, MakeSteps(booster_.rounds(), best_rounds_)};
   }
 
  private:
   const v1::BoostedTreesRecipe recipe_;
-  const std::string head_name_;
+  const v1::Link link_;
+  const FoldInputs inputs_;
+  const FeatureList features_;
+  const int rounds_per_check_;
   HeldOutJudge judge_;
-  const double updates_per_round_;
-  v1::Encoder encoder_;
   Booster booster_;
   bool done_ = false;
 
@@ -109,47 +101,15 @@ class BoostedTreesTrainer : public Trainer {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Trainer>> StartBoostedTrees(const v1::BoostedTreesRecipe& recipe,
+                                                           const v1::Link& link,
                                                            const FoldInputs& inputs) {
-  const Dataset& dataset = inputs.dataset;
-  TreeInputs tree_inputs =
-      FitTreeInputs(dataset, inputs.training,
-                    {recipe.bins(), recipe.max_one_hot(), DeriveSeed(inputs.seed, "encodings")});
-  std::vector<float> labels;
-  std::vector<float> weights;
-  for (const Row row : inputs.training) {
-    const double label = dataset.targets.labels[row];
-    const bool is_number = dataset.head.kind() == v1::Head::REGRESSION;
-    labels.push_back(static_cast<float>(
-        is_number ? (label - dataset.head.mean()) / dataset.head.deviation() : label));
-    weights.push_back(static_cast<float>(dataset.targets.weights[row]));
-  }
-  ASSIGN_OR_RETURN(
-      Booster booster,
-      Booster::Create(
-          {tree_inputs.training, labels, weights,
-           Encode(tree_inputs.encoder, dataset.table, inputs.held_out), PriorLogits(dataset.head)},
-          BoosterOptions(recipe, dataset.head, DeriveSeed(inputs.seed, "trees"))));
-  return std::make_unique<BoostedTreesTrainer>(recipe, inputs, std::move(tree_inputs.encoder),
+  ASSIGN_OR_RETURN(FeatureList features, FitTreeFeatures(recipe.features(), inputs));
+  ASSIGN_OR_RETURN(Booster booster,
+                   StartBooster({inputs.dataset(), features, inputs.training, inputs.held_out,
+                                 recipe.features().bins(), link.has_log()},
+                                BoosterOptions(recipe, DeriveSeed(inputs.seed, "trees"))));
+  return std::make_unique<BoostedTreesTrainer>(recipe, link, inputs, std::move(features),
                                                std::move(booster));
-}
-
-double EstimateBoostedTreesSeconds(const v1::BoostedTreesRecipe& recipe, const TableShape& shape) {
-  constexpr double kSecondsPerRow = 7e-8;
-  constexpr double kSecondsPerUpdate = 5e-10;
-  constexpr double kSecondsPerFeatureAndNode = 2e-7;
-  double features = 0;
-  for (const Field& field : FieldsOf(shape.schema)) {
-    features += TreeFeatureCount(field, shape.head, recipe.max_one_hot());
-  }
-  const double rows = shape.training_rows();
-  const int width = LogitWidth(shape.head);
-  const double nodes = std::min(std::exp2(recipe.depth()), std::sqrt(rows));
-  // Early stopping usually comes once the rates add up to about this.
-  constexpr double kTotalRate = 25;
-  const double rounds =
-      std::min<double>(recipe.rounds(), kTotalRate / recipe.learning_rate() + recipe.patience());
-  return rounds * (width * (kSecondsPerRow * rows + kSecondsPerFeatureAndNode * nodes * features) +
-                   kSecondsPerUpdate * HistogramUpdatesPerRound(recipe, rows, features, width));
 }
 
 }  // namespace accrete

@@ -5,10 +5,10 @@
 
 namespace accrete {
 
-// The family of boosted trees. See StartTraining and EstimateSeconds.
+// The family of boosted trees. See StartTraining.
 absl::StatusOr<std::unique_ptr<Trainer>> StartBoostedTrees(const v1::BoostedTreesRecipe& recipe,
+                                                           const v1::Link& link,
                                                            const FoldInputs& inputs);
-double EstimateBoostedTreesSeconds(const v1::BoostedTreesRecipe& recipe, const TableShape& shape);
 
 }  // namespace accrete
 

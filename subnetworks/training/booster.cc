@@ -2,11 +2,13 @@
 
 #include <xgboost/c_api.h>
 
-#include <array>
+#include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/numbers.h"
 #include "base/status.h"
+#include "subnetworks/training/forest_builder.h"
 
 namespace accrete {
 namespace {
@@ -17,8 +19,47 @@ absl::Status Check(int code) {
   return absl::InternalError(absl::StrCat("XGBoost failed: ", error.substr(0, error.find('\n'))));
 }
 
-// Copies a tree breadth first, which puts siblings side by side and skips pruned nodes.
-void AppendTree(const nlohmann::json& tree, int output, v1::Forest& forest) {
+using Handle = std::shared_ptr<void>;
+
+// Sorts every `step`-th row into bins, which then take a byte or two for a cell. The cuts are those
+// of `like`, unless it is null.
+absl::StatusOr<Handle> BinRows(const Matrix<float>& features, size_t step, int bins,
+                               const Handle& like) {
+  struct OneBatch {
+    std::string array;
+    DMatrixHandle proxy = nullptr;
+    bool given = false;
+  } batch{
+      ArrayInterface(features.values().data(), features.rows() / step, features.columns(), step)};
+  RETURN_IF_ERROR(Check(XGProxyDMatrixCreate(&batch.proxy)));
+  const Handle proxy(batch.proxy, XGDMatrixFree);
+  const auto reset = [](DataIterHandle own) { static_cast<OneBatch*>(own)->given = false; };
+  const auto next = [](DataIterHandle own) {
+    OneBatch& one = *static_cast<OneBatch*>(own);
+    return static_cast<int>(!std::exchange(one.given, true) &&
+                            XGProxyDMatrixSetDataDense(one.proxy, one.array.c_str()) == 0);
+  };
+  const std::string config =
+      absl::StrCat(R"({"missing": NaN, "nthread": 1, "max_bin": )", bins, "}");
+  DMatrixHandle matrix = nullptr;
+  RETURN_IF_ERROR(Check(XGQuantileDMatrixCreateFromCallback(&batch, batch.proxy, like.get(), reset,
+                                                            next, config.c_str(), &matrix)));
+  return Handle(matrix, XGDMatrixFree);
+}
+
+// Finding the cuts is the slow part, and a sample of a large table finds much the same ones.
+absl::StatusOr<Handle> BinRows(const Matrix<float>& features, int bins) {
+  constexpr size_t kSample = 50'000;
+  Handle sample;
+  if (const size_t step = features.rows() / kSample; step > 1) {
+    // An odd step does not fall in with rows that alternate.
+    ASSIGN_OR_RETURN(sample, BinRows(features, step | 1, bins, nullptr));
+  }
+  return BinRows(features, 1, bins, sample);
+}
+
+// Copies a tree breadth first, which skips pruned nodes.
+void AppendTree(const nlohmann::json& tree, int output, ForestBuilder& forest) {
   const nlohmann::json& lefts = tree.at("left_children");
   const nlohmann::json& rights = tree.at("right_children");
   const nlohmann::json& features = tree.at("split_indices");
@@ -26,23 +67,17 @@ void AppendTree(const nlohmann::json& tree, int output, v1::Forest& forest) {
   const nlohmann::json& defaults = tree.at("default_left");
   const nlohmann::json& covers = tree.at("sum_hessian");
 
-  const int root = forest.features_size();
-  forest.add_roots(root);
-  forest.add_first_outputs(output);
+  forest.BeginTree(output);
   std::vector<int> queue = {0};
   for (size_t next = 0; next < queue.size(); ++next) {
     const int node = queue[next];
-    const bool is_leaf = lefts.at(node).get<int>() < 0;
     const auto condition = conditions.at(node).get<float>();
-    forest.add_features(is_leaf ? -1 : features.at(node).get<int>());
-    forest.add_thresholds(is_leaf ? 0 : condition);
-    forest.add_gaps_go_left(defaults.at(node).get<int>() != 0);
-    forest.add_covers(covers.at(node).get<float>());
-    if (is_leaf) {
-      forest.add_targets(forest.leaf_values_size());
-      forest.add_leaf_values(condition);
+    const auto cover = covers.at(node).get<double>();
+    if (lefts.at(node).get<int>() < 0) {
+      forest.AddLeaf({&condition, 1}, cover);
     } else {
-      forest.add_targets(root + queue.size());
+      forest.AddSplit(features.at(node).get<int>(), condition, defaults.at(node).get<int>() != 0,
+                      cover);
       queue.push_back(lefts.at(node).get<int>());
       queue.push_back(rights.at(node).get<int>());
     }
@@ -56,8 +91,9 @@ absl::StatusOr<Booster> Booster::Create(const Data& data, const Options& options
   RETURN_IF_ERROR(Check(XGBSetGlobalConfig(R"({"verbosity": 0})")));
   Booster made;
   made.prior_.assign(data.prior.begin(), data.prior.end());
-  ASSIGN_OR_RETURN(made.training_, made.MakeMatrix(data.features));
-  ASSIGN_OR_RETURN(made.held_out_, made.MakeMatrix(data.held_out_features));
+  made.features_ = data.features.columns();
+  ASSIGN_OR_RETURN(made.training_, BinRows(data.features, data.bins));
+  RETURN_IF_ERROR(made.SetPrior(made.training_, data.features.rows()));
   void* training = made.training_.get();
   RETURN_IF_ERROR(
       Check(XGDMatrixSetFloatInfo(training, "label", data.labels.data(), data.labels.size())));
@@ -65,42 +101,46 @@ absl::StatusOr<Booster> Booster::Create(const Data& data, const Options& options
       Check(XGDMatrixSetFloatInfo(training, "weight", data.weights.data(), data.weights.size())));
 
   // XGBoost caches the predictions of the matrices named here, so a round walks only its own trees.
-  const std::array<DMatrixHandle, 2> cached = {training, made.held_out_.get()};
+  std::vector<DMatrixHandle> cached = {training};
+  if (const Matrix<float>& rows = data.watched; rows.rows() > 0) {
+    RETURN_IF_ERROR(Check(XGDMatrixCreateFromMat_omp(
+        rows.values().data(), rows.rows(), rows.columns(), std::numeric_limits<float>::quiet_NaN(),
+        &cached.emplace_back(), 1)));
+    made.watched_ = Handle(cached.back(), XGDMatrixFree);
+    RETURN_IF_ERROR(made.SetPrior(made.watched_, rows.rows()));
+  }
   BoosterHandle booster = nullptr;
   RETURN_IF_ERROR(Check(XGBoosterCreate(cached.data(), cached.size(), &booster)));
   made.booster_ = Handle(booster, XGBoosterFree);
-  RETURN_IF_ERROR(Check(XGBoosterSetParam(booster, "nthread", "1")));
-  for (const auto& [name, value] : options) {
+  Options all = {{"nthread", "1"},
+                 {"tree_method", "hist"},
+                 {"max_bin", absl::StrCat(data.bins)},
+                 {"max_leaves", absl::StrCat(ForestBuilder::kMostLeaves)}};
+  all.insert(all.end(), options.begin(), options.end());
+  for (const auto& [name, value] : all) {
     RETURN_IF_ERROR(Check(XGBoosterSetParam(booster, name.c_str(), value.c_str())));
   }
   return made;
 }
 
-absl::StatusOr<Booster::Handle> Booster::MakeMatrix(const Matrix<float>& features) const {
-  DMatrixHandle handle = nullptr;
-  RETURN_IF_ERROR(Check(
-      XGDMatrixCreateFromMat_omp(features.values().data(), features.rows(), features.columns(),
-                                 std::numeric_limits<float>::quiet_NaN(), &handle, 1)));
-  Handle matrix(handle, XGDMatrixFree);
+absl::Status Booster::SetPrior(const Handle& matrix, size_t rows) const {
   std::vector<float> margins;
-  for (size_t row = 0; row < features.rows(); ++row)
+  for (size_t row = 0; row < rows; ++row)
     margins.insert(margins.end(), prior_.begin(), prior_.end());
-  RETURN_IF_ERROR(
-      Check(XGDMatrixSetFloatInfo(handle, "base_margin", margins.data(), margins.size())));
-  return matrix;
+  return Check(XGDMatrixSetFloatInfo(matrix.get(), "base_margin", margins.data(), margins.size()));
 }
 
 absl::Status Booster::AddRound() {
   return Check(XGBoosterUpdateOneIter(booster_.get(), rounds_++, training_.get()));
 }
 
-absl::StatusOr<Matrix<float>> Booster::HeldOutLogits() {
+absl::StatusOr<Matrix<float>> Booster::WatchedOutputs() {
   constexpr const char* kMargins =
       R"({"type": 1, "training": false, "iteration_begin": 0, "iteration_end": 0, "strict_shape": true})";
   const bst_ulong* shape = nullptr;
   bst_ulong dimensions = 0;
   const float* margins = nullptr;
-  RETURN_IF_ERROR(Check(XGBoosterPredictFromDMatrix(booster_.get(), held_out_.get(), kMargins,
+  RETURN_IF_ERROR(Check(XGBoosterPredictFromDMatrix(booster_.get(), watched_.get(), kMargins,
                                                     &shape, &dimensions, &margins)));
   Matrix<float> logits(shape[0], prior_.size());
   for (size_t row = 0; row < logits.rows(); ++row) {
@@ -109,11 +149,26 @@ absl::StatusOr<Matrix<float>> Booster::HeldOutLogits() {
   return logits;
 }
 
-absl::StatusOr<v1::Forest> Booster::ToForest(int rounds) {
+absl::StatusOr<std::vector<double>> Booster::Gains() {
+  bst_ulong count = 0;
+  const char** names = nullptr;  // "f0" and so on, of the features that have been used.
+  bst_ulong dimensions = 0;
+  const bst_ulong* shape = nullptr;
+  const float* scores = nullptr;
+  RETURN_IF_ERROR(
+      Check(XGBoosterFeatureScore(booster_.get(), R"({"importance_type": "total_gain"})", &count,
+                                  &names, &dimensions, &shape, &scores)));
+  std::vector<double> gains(features_);
+  for (size_t i = 0; i < count; ++i) {
+    if (size_t feature = 0; absl::SimpleAtoi(names[i] + 1, &feature)) gains.at(feature) = scores[i];
+  }
+  return gains;
+}
+
+absl::StatusOr<Forest> Booster::ToForest(int rounds) {
   // A parsed model is a hundred times the size of its trees, so they come over a few at a time.
   constexpr int kRoundsPerSlice = 32;
-  v1::Forest forest;
-  forest.set_leaf_width(1);
+  ForestBuilder forest(/*leaf_width=*/1);
   for (int begin = 0; begin < rounds; begin += kRoundsPerSlice) {
     BoosterHandle handle = nullptr;
     RETURN_IF_ERROR(Check(XGBoosterSlice(booster_.get(), begin,
@@ -134,7 +189,13 @@ absl::StatusOr<v1::Forest> Booster::ToForest(int rounds) {
       return absl::InternalError(absl::StrCat("cannot read XGBoost's trees: ", error.what()));
     }
   }
-  return forest;
+  return std::move(forest).Finish(/*factor=*/1);
+}
+
+std::string ArrayInterface(const float* values, size_t rows, size_t columns, size_t step) {
+  return absl::StrCat(R"({"version": 3, "typestr": "<f4", "data": [)",
+                      reinterpret_cast<uintptr_t>(values), R"(, true], "shape": [)", rows, ", ",
+                      columns, R"(], "strides": [)", step * columns * sizeof(float), ", 4]}");
 }
 
 }  // namespace accrete

@@ -52,14 +52,16 @@ void AddInputs(v1::Graph& graph, const v1::NetRecipe& recipe, const NetInputs& i
     branches.push_back(Newest(graph));
   }
   if (branches.size() > 1) AddLayer(graph, "inputs", branches).mutable_concat();
-  if (recipe.input_scale()) Stack(graph, "scale").mutable_scale();
+  if (recipe.input_scale() > 0)
+    Stack(graph, "scale").mutable_scale()->set_haste(recipe.input_scale());
 }
 
-void StackDense(v1::Graph& graph, const std::string& name, int units,
-                v1::DenseLayer::Initializer initializer) {
+v1::DenseLayer& StackDense(v1::Graph& graph, const std::string& name, int units,
+                           v1::DenseLayer::Initializer initializer) {
   v1::DenseLayer& dense = *Stack(graph, name).mutable_dense();
   dense.set_units(units);
   dense.set_initializer(initializer);
+  return dense;
 }
 
 }  // namespace
@@ -69,13 +71,10 @@ v1::Graph BuildMlp(const v1::NetRecipe& recipe, const NetInputs& inputs, const v
   AddInputs(graph, recipe, inputs);
   for (int depth = 0; depth < recipe.hidden_size(); ++depth) {
     const std::string below = Newest(graph);
-    StackDense(graph, absl::StrCat("dense_", depth), recipe.hidden(depth), recipe.initializer());
-    Stack(graph, absl::StrCat("activation_", depth))
-        .mutable_activation()
-        ->set_function(recipe.activation());
-    if (recipe.dropout() > 0) {
-      Stack(graph, absl::StrCat("dropout_", depth)).mutable_dropout()->set_rate(recipe.dropout());
-    }
+    v1::DenseLayer& dense = StackDense(graph, absl::StrCat("dense_", depth), recipe.hidden(depth),
+                                       recipe.initializer());
+    dense.set_activation(recipe.activation());
+    dense.set_dropout(recipe.dropout());
     if (recipe.residual() && depth > 0 && recipe.hidden(depth) == recipe.hidden(depth - 1)) {
       AddLayer(graph, absl::StrCat("residual_", depth), {below, Newest(graph)}).mutable_add();
     }

@@ -5,10 +5,12 @@
 
 namespace accrete {
 
-// The family of nets. See StartTraining and EstimateSeconds.
-absl::StatusOr<std::unique_ptr<Trainer>> StartNet(const v1::NetRecipe& recipe,
+// A multiply and an add, once forward and twice backward.
+inline constexpr double kOperationsPerParameter = 6;
+
+// The family of nets. See StartTraining.
+absl::StatusOr<std::unique_ptr<Trainer>> StartNet(const v1::NetRecipe& recipe, const v1::Link& link,
                                                   const FoldInputs& inputs);
-double EstimateNetSeconds(const v1::NetRecipe& recipe, const TableShape& shape);
 
 }  // namespace accrete
 

@@ -61,7 +61,9 @@ void Optimizer::Apply(std::span<float> parameters, std::span<const float> gradie
       update.gradient_scale = static_cast<float>(spec_.clip_norm() / norm);
   }
 
-  for (const auto& [offset, size, decays] : segments_) {
+  const double step_size = update.rate;
+  for (const auto& [offset, size, decays, haste] : segments_) {
+    update.rate = static_cast<float>(haste * step_size);
     const double decay = decays ? spec_.weight_decay() : 0;
     if (kind == Spec::ADAMW) {
       update.shrink = static_cast<float>(1 - rate * decay);
@@ -76,6 +78,21 @@ void Optimizer::Apply(std::span<float> parameters, std::span<const float> gradie
                               &means_[offset], &squares_[offset]);
     }
   }
+}
+
+void WeightAverage::Note(std::span<const float> parameters) {
+  constexpr double kReadsPerWindow = 32;
+  ++steps_;
+  if (steps_ - steps_read_ >= 4 + share_ * steps_ / kReadsPerWindow) Of(parameters);
+}
+
+std::span<const float> WeightAverage::Of(std::span<const float> parameters) {
+  if (share_ == 0) return parameters;
+  average_.resize(parameters.size());
+  const auto pull = static_cast<float>(1 - std::pow(steps_read_ / steps_, 1 / share_));
+  kernels::MoveTowards(parameters, pull, average_.data());
+  steps_read_ = steps_;
+  return average_;
 }
 
 }  // namespace accrete

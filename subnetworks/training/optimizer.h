@@ -31,6 +31,23 @@ class Optimizer {
   double beta2_power_ = 1;
 };
 
+// A moving average of a parameter vector, over about the latest `share` of the steps so far.
+class WeightAverage {
+ public:
+  explicit WeightAverage(double share) : share_(share) {}
+
+  // Follows every step. It reads only a few of them in each window.
+  void Note(std::span<const float> parameters);
+  // The average up to these latest parameters. With a share of 0 they are their own.
+  std::span<const float> Of(std::span<const float> parameters);
+
+ private:
+  double share_;
+  double steps_ = 0;
+  double steps_read_ = 0;
+  std::vector<float> average_;
+};
+
 }  // namespace accrete
 
 #endif  // ACCRETE_SUBNETWORKS_TRAINING_OPTIMIZER_H_

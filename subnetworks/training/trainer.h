@@ -3,28 +3,34 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "accrete/v1/spec.pb.h"
-#include "accrete/v1/subnetwork.pb.h"
+#include "accrete/v1/task.pb.h"
 #include "base/matrix.h"
-#include "table/dataset.h"
+#include "subnetworks/fold_model.h"
+#include "table/encode/feature_store.h"
 
 namespace accrete {
 
-// What one fold trains on. The data set and the rows outlive the trainer.
+// What one fold trains on. The store and the rows outlive the trainer.
 struct FoldInputs {
-  const Dataset& dataset;
+  const Dataset& dataset() const { return store.dataset(); }
+
+  FeatureStore& store;
   Rows training;
   Rows held_out;  // Decides when to stop and which state to keep.
   uint64_t seed = 0;
+  // Takes the place of held-out rows, and of a time limit: the steps of an earlier run to repeat.
+  std::optional<v1::Steps> refit;
 };
 
 struct TrainedFold {
-  v1::FoldModel model;
+  FoldModel model;
   Matrix<float> held_out_logits;  // See HeldOutJudge.
   double operations = 0;
-  double best_at = 0;  // How far through training the kept state was, from 0 to 1.
+  v1::Steps steps;
 };
 
 // Trains one builder on one fold, a moment at a time. The caller owns the loop, and with it the
@@ -38,31 +44,18 @@ class Trainer {
   virtual absl::Status Advance(double time_used) = 0;
   virtual bool done() const = 0;
 
-  // The best state so far, after at least one Advance.
+  // The best state, once it is done.
   virtual absl::StatusOr<TrainedFold> Finish() = 0;
 };
+
+// Makes the features that the builder takes from the store, so that this can be timed apart.
+void FillStore(const v1::Builder& builder, const FoldInputs& inputs);
 
 // `builder` is resolved.
 absl::StatusOr<std::unique_ptr<Trainer>> StartTraining(const v1::Builder& builder,
                                                        const FoldInputs& inputs);
 
-// All that planning knows of a data set.
-struct TableShape {
-  v1::Schema schema;
-  v1::Head head;
-  v1::Split split;
-
-  int folds() const { return split.folds(); }
-  size_t rows() const { return split.training_rows(); }
-  // Of one fold.
-  double training_rows() const {
-    return static_cast<double>(rows()) * (folds() > 1 ? 1 - 1.0 / folds() : 1);
-  }
-};
-
-// A rough time for one fold on one recent core. It is computed, not measured, so a search may use
-// it and still write the same bytes on every run.
-double EstimateSeconds(const v1::Builder& builder, const TableShape& shape);
+v1::Steps MakeSteps(double taken, double kept);
 
 }  // namespace accrete
 

@@ -4,8 +4,6 @@
 #include <functional>
 #include <numeric>
 
-#include "table/encode/encoder.h"
-
 namespace accrete {
 
 CrossFitting::CrossFitting(const Dataset& source, Rows training, uint64_t seed)
@@ -34,16 +32,6 @@ Matrix<float> CrossFitting::Quantities(int most) const {
 
 int QuantityCount(const v1::Head& head, int most) {
   return head.kind() == v1::Head::MULTICLASS ? std::min(head.classes_size(), most) : 1;
-}
-
-Matrix<float> EncodeTraining(const v1::Encoder& encoder, const CrossFitting& fitting,
-                             std::span<const CrossFitted> fitted) {
-  Matrix<float> features = Encode(encoder, fitting.dataset.table, fitting.rows);
-  for (const auto& [first, values] : fitted) {
-    for (size_t i = 0; i < features.rows(); ++i)
-      std::ranges::copy(values[i], features[i].begin() + first);
-  }
-  return features;
 }
 
 }  // namespace accrete

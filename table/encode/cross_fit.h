@@ -30,16 +30,6 @@ struct CrossFitting {
 
 int QuantityCount(const v1::Head& head, int most);
 
-// The training rows' values of a run of features.
-struct CrossFitted {
-  int first = 0;
-  Matrix<float> values;
-};
-
-// Encodes the training rows, with these values in place of the encoder's own.
-Matrix<float> EncodeTraining(const v1::Encoder& encoder, const CrossFitting& fitting,
-                             std::span<const CrossFitted> fitted);
-
 }  // namespace accrete
 
 #endif  // ACCRETE_TABLE_ENCODE_CROSS_FIT_H_

@@ -2,147 +2,183 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <utility>
 
-#include "base/random.h"
-#include "base/status.h"
-#include "table/fields.h"
 #include "table/schema/tokens.h"
 
 namespace accrete {
 namespace {
 
-double Scale(const v1::Feature::Scaled& scaled, double cell) {
+double Scale(double center, double spread, double cell) {
   if (std::isnan(cell)) return 0;
   constexpr double kLimit = 3;
-  const double z = std::clamp((cell - scaled.center()) / scaled.spread(), -1e9, 1e9);
+  const double z = std::clamp((cell - center) / spread, -1e9, 1e9);
   return z / std::sqrt(1 + z * z / (kLimit * kLimit));
 }
 
+// How many of the ascending values are below `cell`. Unlike lower_bound it has no branch to miss.
+template <typename T>
+int CountBelow(const google::protobuf::RepeatedField<T>& ascending, T cell) {
+  const T* values = ascending.data();
+  int below = 0;
+  for (int left = ascending.size(); left > 0; left /= 2)
+    below += static_cast<int>(values[below + left / 2] < cell) * (left - left / 2);
+  return below;
+}
+
 double Bin(const v1::Feature::Binned& binned, double cell) {
-  if (std::isnan(cell)) return kGap;
-  return static_cast<double>(std::ranges::lower_bound(binned.cuts(), cell) - binned.cuts().begin());
+  return std::isnan(cell) ? kGap : CountBelow(binned.cuts(), cell);
 }
 
-double Compute(const v1::Feature& feature, double cell) {
-  switch (feature.kind_case()) {
-    case v1::Feature::kScaled:
-      return Scale(feature.scaled(), cell);
-    case v1::Feature::kBinned:
-      return Bin(feature.binned(), cell);
-    case v1::Feature::kGapFlag:
-      return std::isnan(cell) ? 1 : 0;
-    case v1::Feature::kIndicator:
-      return cell == feature.indicator().category() ? 1 : 0;
-    case v1::Feature::kLookup:
-      return LookUp(feature.lookup(), cell);
-    default:
-      return kGap;
-  }
+double Rank(const v1::Feature::Ranked& ranked, double cell) {
+  if (std::isnan(cell)) return 0;
+  const int above = CountBelow(ranked.knots(), cell);
+  if (above == 0 || above == ranked.knots_size()) return ranked.scores(std::max(above - 1, 0));
+  // Halves cannot overflow.
+  const double low = ranked.knots(above - 1) / 2;
+  const double part = (cell / 2 - low) / (ranked.knots(above) / 2 - low);
+  return ranked.scores(above - 1) + part * (ranked.scores(above) - ranked.scores(above - 1));
 }
 
-bool ReadsTokens(const v1::Feature& feature) {
-  return feature.has_keyword() || feature.has_text_scores();
+double LookUp(const v1::Feature::Lookup& lookup, double cell) {
+  return std::isnan(cell) ? lookup.unseen() : lookup.values(static_cast<int>(cell));
 }
 
-int Width(const v1::Feature& feature) {
-  return feature.has_text_scores() ? feature.text_scores().width() : 1;
+double LookUp(const v1::Feature::Cross& cross, uint64_t pair) {
+  const int place = CountBelow(cross.pairs(), pair);
+  return place < cross.pairs_size() && cross.pairs(place) == pair ? cross.values(place) : 0;
 }
 
-void EncodeTokens(const v1::Feature& feature, const Table& table, Rows rows, int place,
-                  Matrix<float>& features) {
-  const v1::Feature::TextScores& scores = feature.text_scores();
-  const Vocabulary vocabulary({scores.tokens().data(), static_cast<size_t>(scores.tokens_size())});
-  const std::span<const float> weights(scores.weights().data(), scores.weights_size());
-  std::vector<Vocabulary::Entry> entries;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const std::span<const uint32_t> tokens = table.Tokens(feature.field(), rows[i]);
-    if (feature.has_keyword()) {
-      features[i][place] = std::ranges::binary_search(tokens, feature.keyword().token()) ? 1 : 0;
-      continue;
+double Calculate(const v1::Feature::Arithmetic& arithmetic, const Table& table, Row row,
+                 double value) {
+  for (const v1::Feature::Arithmetic::Step& step : arithmetic.steps()) {
+    const double other = table[step.field()][row];
+    switch (step.operation()) {
+      case v1::Feature::Arithmetic::PLUS:
+        value += other;
+        break;
+      case v1::Feature::Arithmetic::MINUS:
+        value -= other;
+        break;
+      case v1::Feature::Arithmetic::TIMES:
+        value *= other;
+        break;
+      default:
+        value /= other;
     }
-    entries.clear();
-    vocabulary.Append(tokens, entries);
-    AddScores(entries, weights, features[i].subspan(place, scores.width()));
   }
+  // Room is left for XGBoost, which doubles the extremes to get its outer cuts.
+  if (!(std::abs(value) < std::numeric_limits<float>::max() / 4)) value = kGap;
+  return arithmetic.has_ranked() ? Rank(arithmetic.ranked(), value) : value;
 }
 
-bool Fits(const v1::Feature& feature, const Field& field) {
-  constexpr int kWidestFeature = 1000;
-  if (feature.kind_case() == v1::Feature::KIND_NOT_SET ||
-      ReadsTokens(feature) != (field.kind == Field::kTokens))
-    return false;
-  if (feature.has_lookup())
-    return field.kind == Field::kCategory && feature.lookup().values_size() == field.categories;
-  const v1::Feature::TextScores& scores = feature.text_scores();
-  return Width(feature) > 0 && Width(feature) <= kWidestFeature &&
-         scores.weights_size() == int64_t{scores.tokens_size()} * scores.width();
+bool IsSound(const v1::Feature::Ranked& ranked) {
+  return !ranked.knots().empty() && ranked.knots_size() == ranked.scores_size();
 }
 
 }  // namespace
 
-int EncodedWidth(const v1::Encoder& encoder) {
-  int width = 0;
-  for (const v1::Feature& feature : encoder.features()) width += Width(feature);
-  return width;
-}
+Encoder::Encoder(v1::Feature feature)
+    : feature_(std::move(feature)),
+      vocabulary_({feature_.text_scores().tokens().data(),
+                   static_cast<size_t>(feature_.text_scores().tokens_size())}) {}
 
-Matrix<float> Encode(const v1::Encoder& encoder, const Table& table, Rows rows) {
-  // Fields are read and rows are written, so a block of rows at a time keeps both in cache.
-  constexpr size_t kBlock = 128;
-  Matrix<float> features(rows.size(), EncodedWidth(encoder));
-  for (size_t begin = 0; begin < rows.size(); begin += kBlock) {
-    const size_t end = std::min(rows.size(), begin + kBlock);
-    int place = 0;
-    for (const v1::Feature& feature : encoder.features()) {
-      if (!ReadsTokens(feature)) {
-        const std::span<const double> cells = table[feature.field()];
-        for (size_t i = begin; i < end; ++i)
-          features[i][place] = static_cast<float>(Compute(feature, cells[rows[i]]));
-      } else if (begin == 0) {
-        EncodeTokens(feature, table, rows, place, features);
-      }
-      place += Width(feature);
-    }
+void Encoder::Encode(const Table& table, Rows rows, float* out, size_t stride) const {
+  const std::span<const double> cells = table[feature_.field()];
+  const auto each = [&](auto value) {
+    for (size_t i = 0; i < rows.size(); ++i) out[i] = static_cast<float>(value(rows[i]));
+  };
+  switch (feature_.kind_case()) {
+    case v1::Feature::kScaled:
+      return each([&, center = feature_.scaled().center(), spread = feature_.scaled().spread()](
+                      Row row) { return Scale(center, spread, cells[row]); });
+    case v1::Feature::kRanked:
+      return each([&](Row row) { return Rank(feature_.ranked(), cells[row]); });
+    case v1::Feature::kBinned:
+      return each([&](Row row) { return Bin(feature_.binned(), cells[row]); });
+    case v1::Feature::kGapFlag:
+      return each([&](Row row) { return std::isnan(cells[row]); });
+    case v1::Feature::kIndicator:
+      return each(
+          [&, code = feature_.indicator().category()](Row row) { return cells[row] == code; });
+    case v1::Feature::kLookup:
+      return each([&](Row row) { return LookUp(feature_.lookup(), cells[row]); });
+    case v1::Feature::kArithmetic:
+      return each(
+          [&](Row row) { return Calculate(feature_.arithmetic(), table, row, cells[row]); });
+    case v1::Feature::kCross:
+      return each([&, others = table[feature_.cross().other_field()]](Row row) {
+        return LookUp(feature_.cross(), PairOf(cells[row], others[row]));
+      });
+    case v1::Feature::kKeyword:
+      return each([&](Row row) {
+        return std::ranges::binary_search(table.Tokens(feature_.field(), row),
+                                          feature_.keyword().token());
+      });
+    default:
+      return EncodeText(table, rows, out, stride);
   }
-  return features;
 }
 
-float LookUp(const v1::Feature::Lookup& lookup, double cell) {
-  return std::isnan(cell) ? lookup.unseen() : lookup.values(static_cast<int>(cell));
-}
-
-absl::Status CheckEncoder(const v1::Encoder& encoder, const v1::Schema& schema) {
-  const std::vector<Field> fields = FieldsOf(schema);
-  for (const v1::Feature& feature : encoder.features()) {
-    if (feature.field() < 0 || feature.field() >= std::ssize(fields) ||
-        !Fits(feature, fields[feature.field()])) {
-      return BadInput("a feature does not fit its column");
-    }
+void Encoder::EncodeText(const Table& table, Rows rows, float* out, size_t stride) const {
+  const auto& weights = feature_.text_scores().weights();
+  std::vector<Vocabulary::Entry> entries;
+  std::vector<float> scores;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    entries.clear();
+    scores.assign(width(), 0);
+    vocabulary_.Append(table.Tokens(feature_.field(), rows[i]), entries);
+    AddScores(entries, {weights.data(), static_cast<size_t>(weights.size())}, scores);
+    for (size_t k = 0; k < scores.size(); ++k) out[k * stride + i] = scores[k];
   }
-  return absl::OkStatus();
 }
 
-v1::Feature& AddFeature(v1::Encoder& encoder, size_t field) {
-  v1::Feature& feature = *encoder.add_features();
+bool Fits(const v1::Feature& feature, std::span<const Field> fields) {
+  constexpr int kWidestFeature = 1000;
+  const auto is = [&](int field, Field::Kind kind) {
+    return field >= 0 && field < std::ssize(fields) && fields[field].kind == kind;
+  };
+  const int field = feature.field();
+  const v1::Feature::TextScores& scores = feature.text_scores();
+  switch (feature.kind_case()) {
+    case v1::Feature::kScaled:
+    case v1::Feature::kBinned:
+    case v1::Feature::kGapFlag:
+      return is(field, Field::kNumber);
+    case v1::Feature::kRanked:
+      return is(field, Field::kNumber) && IsSound(feature.ranked());
+    case v1::Feature::kArithmetic:
+      return is(field, Field::kNumber) &&
+             (!feature.arithmetic().has_ranked() || IsSound(feature.arithmetic().ranked())) &&
+             std::ranges::all_of(feature.arithmetic().steps(), [&](const auto& step) {
+               return is(step.field(), Field::kNumber);
+             });
+    case v1::Feature::kIndicator:
+      return is(field, Field::kCategory);
+    case v1::Feature::kLookup:
+      return is(field, Field::kCategory) &&
+             feature.lookup().values_size() == fields[field].categories;
+    case v1::Feature::kCross:
+      return is(field, Field::kCategory) && is(feature.cross().other_field(), Field::kCategory) &&
+             feature.cross().pairs_size() == feature.cross().values_size();
+    case v1::Feature::kKeyword:
+      return is(field, Field::kTokens);
+    default:
+      return is(field, Field::kTokens) && scores.width() > 0 && scores.width() <= kWidestFeature &&
+             scores.weights_size() == int64_t{scores.tokens_size()} * scores.width();
+  }
+}
+
+v1::Feature FeatureOf(size_t field) {
+  v1::Feature feature;
   feature.set_field(static_cast<int>(field));
   return feature;
 }
 
-std::vector<double> SortedNumbers(std::span<const double> cells, Rows rows) {
-  constexpr size_t kSample = 100'000;
-  std::vector<double> numbers;
-  numbers.reserve(rows.size());
-  for (const Row row : rows) {
-    if (!std::isnan(cells[row])) numbers.push_back(cells[row]);
-  }
-  if (numbers.size() > kSample) {
-    Random random(0);
-    for (size_t i = 0; i < kSample; ++i)
-      std::swap(numbers[i], numbers[i + random.Below(numbers.size() - i)]);
-    numbers.resize(kSample);
-  }
-  std::ranges::sort(numbers);
-  return numbers;
+uint64_t PairOf(double first, double second) {
+  if (std::isnan(first + second)) return std::numeric_limits<uint64_t>::max();
+  return (static_cast<uint64_t>(first) << 24) + static_cast<uint64_t>(second);
 }
 
 Vocabulary::Vocabulary(std::span<const uint32_t> tokens) : slots_(tokens.size()) {

@@ -5,30 +5,11 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/status/status.h"
 #include "accrete/v1/table.pb.h"
-#include "base/matrix.h"
+#include "table/fields.h"
 #include "table/table.h"
 
 namespace accrete {
-
-// How many values Encode gives for a row.
-int EncodedWidth(const v1::Encoder& encoder);
-
-// Computes the encoder's features for the given rows.
-Matrix<float> Encode(const v1::Encoder& encoder, const Table& table, Rows rows);
-
-// InvalidArgument: a stored encoder does not fit the schema, so Encode would not be safe.
-absl::Status CheckEncoder(const v1::Encoder& encoder, const v1::Schema& schema);
-
-// Appends a feature of `field`, for the caller to give a kind.
-v1::Feature& AddFeature(v1::Encoder& encoder, size_t field);
-
-float LookUp(const v1::Feature::Lookup& lookup, double cell);
-
-// The cells of `rows` that are not gaps, in ascending order; or a sample of them, if they are more
-// than quantiles need.
-std::vector<double> SortedNumbers(std::span<const double> cells, Rows rows);
 
 // Turns a text's tokens into the sparse vector that a TextScores feature weighs.
 class Vocabulary {
@@ -48,6 +29,35 @@ class Vocabulary {
 // Adds the entries' rows of `weights`, each as long as `scores`, times their values.
 void AddScores(std::span<const Vocabulary::Entry> entries, std::span<const float> weights,
                std::span<float> scores);
+
+// Computes one feature. It is immutable, so threads may share one.
+class Encoder {
+ public:
+  // `feature` fits the tables that it will be given.
+  explicit Encoder(v1::Feature feature);
+
+  const v1::Feature& feature() const { return feature_; }
+  // How many values it gives for a row.
+  int width() const { return feature_.has_text_scores() ? feature_.text_scores().width() : 1; }
+
+  // Writes value k of the i-th of `rows` to out[k * stride + i].
+  void Encode(const Table& table, Rows rows, float* out, size_t stride) const;
+
+ private:
+  void EncodeText(const Table& table, Rows rows, float* out, size_t stride) const;
+
+  v1::Feature feature_;
+  Vocabulary vocabulary_;
+};
+
+// Whether a stored feature is safe to compute on tables with these fields.
+bool Fits(const v1::Feature& feature, std::span<const Field> fields);
+
+// A feature of `field`, for the caller to give a kind.
+v1::Feature FeatureOf(size_t field);
+
+// How a Cross names two categories. Any pair with a gap has the same name, which sorts last.
+uint64_t PairOf(double first, double second);
 
 }  // namespace accrete
 

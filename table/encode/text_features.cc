@@ -115,29 +115,39 @@ class Corpus {
 
 }  // namespace
 
-CrossFitted AddTextFeatures(const CrossFitting& fitting, size_t field, v1::Encoder& encoder) {
+FeatureList FitTextFeatures(const CrossFitting& fitting, size_t field) {
   const int width = QuantityCount(fitting.dataset.head, kMostScores);
   const std::vector<uint32_t> tokens =
       CommonestTokens(fitting, field, std::min(kMostTokens, kMostWeights / width));
   const Corpus corpus(fitting, field, tokens);
-  CrossFitted fitted{EncodedWidth(encoder), Matrix<float>(fitting.rows.size(), width)};
+  Matrix<float> cross_fitted(fitting.rows.size(), width);
 
   // New rows get the mean of the models that scored the training rows.
-  v1::Feature::TextScores& scores = *AddFeature(encoder, field).mutable_text_scores();
+  v1::Feature feature = FeatureOf(field);
+  v1::Feature::TextScores& scores = *feature.mutable_text_scores();
   scores.set_width(width);
   scores.mutable_tokens()->Assign(tokens.begin(), tokens.end());
   scores.mutable_weights()->Resize(static_cast<int>(tokens.size()) * width, 0);
   for (int part = 0; part < kInnerParts; ++part) {
     const Matrix<float> weights = corpus.FitWithout(part);
     for (size_t i = 0; i < fitting.rows.size(); ++i) {
-      if (fitting.parts[i] == part) AddScores(corpus[i], weights.values(), fitted.values[i]);
+      if (fitting.parts[i] == part) AddScores(corpus[i], weights.values(), cross_fitted[i]);
     }
     for (int i = 0; i < scores.weights_size(); ++i)
       (*scores.mutable_weights())[i] += weights.values()[i] / kInnerParts;
   }
-  for (const uint32_t token : corpus.Keywords(tokens))
-    AddFeature(encoder, field).mutable_keyword()->set_token(token);
-  return fitted;
+  Matrix<float> values = EncodeAll(feature, fitting.dataset.table);
+  for (size_t i = 0; i < fitting.rows.size(); ++i) {
+    for (int k = 0; k < width; ++k) values[k][fitting.rows[i]] = cross_fitted[i][k];
+  }
+  FeatureList features;
+  features.Add(std::move(feature), std::move(values));
+  for (const uint32_t token : corpus.Keywords(tokens)) {
+    v1::Feature keyword = FeatureOf(field);
+    keyword.mutable_keyword()->set_token(token);
+    features.Add(std::move(keyword));
+  }
+  return features;
 }
 
 int TextFeatureCount(const v1::Head& head) {

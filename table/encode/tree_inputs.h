@@ -3,9 +3,7 @@
 
 #include <cstdint>
 
-#include "base/matrix.h"
-#include "table/dataset.h"
-#include "table/fields.h"
+#include "table/encode/feature_store.h"
 
 namespace accrete {
 
@@ -15,14 +13,9 @@ struct TreeInputOptions {
   uint64_t seed = 0;
 };
 
-struct TreeInputs {
-  v1::Encoder encoder;
-  Matrix<float> training;  // The features of the training rows. See cross_fit.h.
-};
-
 // Numbers become bin numbers, which keeps their order however large or close together they are.
-// Categories become indicators and target encodings. Only the labels of `rows` are read.
-TreeInputs FitTreeInputs(const Dataset& dataset, Rows rows, const TreeInputOptions& options);
+// Categories become indicators and target encodings. Only the labels of `training` are read.
+FeatureList FitTreeInputs(FeatureStore& store, Rows training, const TreeInputOptions& options);
 
 // About how many features FitTreeInputs makes of a field.
 int TreeFeatureCount(const Field& field, const v1::Head& head, int max_one_hot);

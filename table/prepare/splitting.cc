@@ -10,6 +10,7 @@
 #include "base/random.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "proto/spec/resolve.h"
 #include "table/fields.h"
 #include "table/schema/categories.h"
 #include "table/schema/columns.h"
@@ -169,10 +170,20 @@ absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec
     return absl::OkStatus();
   }
   TieDuplicates(dataset, notes);
-  dataset.folds = DealFolds(dataset.targets, dataset.head.kind() != v1::Head::REGRESSION,
-                            spec.has_folds() ? spec.folds() : DefaultFoldCount(rows.size()),
-                            DeriveSeed(spec.seed(), "split"));
-  Describe(spec.has_group() ? v1::Split::GROUPS : v1::Split::STRATIFIED, spec.group(), dataset);
+  const bool has_classes = dataset.head.kind() != v1::Head::REGRESSION;
+  const int folds =
+      spec.has_folds()
+          ? spec.folds()
+          : DefaultFoldCount(rows.size(), dataset.table.fields.size(),
+                             std::max(1, dataset.head.classes_size() - 1), TimeLimit(spec));
+  const uint64_t seed = DeriveSeed(spec.seed(), "split");
+  if (folds == 1) {
+    dataset.folds = HoldOut(dataset.targets, has_classes, seed);
+    Describe(v1::Split::HOLD_OUT, spec.group(), dataset);
+  } else {
+    dataset.folds = DealFolds(dataset.targets, has_classes, folds, seed);
+    Describe(spec.has_group() ? v1::Split::GROUPS : v1::Split::STRATIFIED, spec.group(), dataset);
+  }
   return absl::OkStatus();
 }
 

@@ -1,8 +1,8 @@
 #include "table/split/folds.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
-
 #include <tuple>
 #include <utility>
 
@@ -48,12 +48,16 @@ std::vector<Row> Folds::Training(int fold) const {
   return rows;
 }
 
-// More folds train each model on more rows, which matters most where rows are few and cheap.
-// Even counts keep a pair of cores busy.
-int DefaultFoldCount(size_t rows) {
-  if (rows <= 10'000) return 8;
-  if (rows <= 100'000) return 6;
-  return rows <= 400'000 ? 4 : 2;
+// More folds train each model on more rows, but leave time for fewer members. Even counts keep a
+// pair of cores busy.
+int DefaultFoldCount(size_t rows, size_t fields, int logits, std::optional<double> seconds) {
+  constexpr double kSecondsWithoutLimit = 300;
+  const double typical_task = 25e-6 * (static_cast<double>(rows) + 2000) *
+                              (1 + static_cast<double>(fields) / 50) * std::cbrt(logits);
+  const double tasks_per_core = seconds.value_or(kSecondsWithoutLimit) / typical_task;
+  if (rows >= 50'000 && tasks_per_core < 12) return 1;
+  if (rows >= 200'000 || tasks_per_core < 25) return 4;
+  return tasks_per_core < 75 ? 6 : 8;
 }
 
 Folds DealFolds(const Targets& targets, bool has_classes, int count, uint64_t seed) {
@@ -94,6 +98,16 @@ Folds DealFolds(const Targets& targets, bool has_classes, int count, uint64_t se
   return folds;
 }
 
+Folds HoldOut(const Targets& targets, bool has_classes, uint64_t seed) {
+  constexpr size_t kEnoughRows = 50'000;
+  const int parts = static_cast<int>(std::clamp<size_t>(targets.size() / kEnoughRows, 10, 100));
+  Folds folds = DealFolds(targets, has_classes, parts, seed);
+  // The first fold has the largest unit, and the only row of any class that has just one.
+  const int32_t last = std::ranges::max(folds.of_row);
+  for (int32_t& fold : folds.of_row) fold = fold == last ? 0 : Folds::kNeverHeldOut;
+  return folds;
+}
+
 Folds SplitForward(std::span<const double> times, double gap) {
   std::vector<double> sorted(times.begin(), times.end());
   std::ranges::sort(sorted);
@@ -107,6 +121,15 @@ Folds SplitForward(std::span<const double> times, double gap) {
                                                 : Folds::kUnused);
   }
   return folds;
+}
+
+std::vector<Row> SampleRows(Rows rows, size_t most, uint64_t seed) {
+  Random random(seed);
+  std::vector<Row> sample;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (random.Below(rows.size() - i) < most - sample.size()) sample.push_back(rows[i]);
+  }
+  return sample;
 }
 
 std::vector<int> DrawParts(const Targets& targets, int count, uint64_t seed) {

@@ -2,6 +2,7 @@
 #define ACCRETE_TABLE_SPLIT_FOLDS_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "table/table.h"
@@ -20,16 +21,22 @@ struct Folds {
   std::vector<int32_t> of_row;
 };
 
-// The number of folds that suits a table of this size.
-int DefaultFoldCount(size_t rows);
+// The number of folds that suits a table of this size under this time limit. 1 is a hold-out.
+int DefaultFoldCount(size_t rows, size_t fields, int logits, std::optional<double> seconds);
 
 // Deals whole units into `count` folds, or one each if they are fewer. The folds get near-equal
 // shares of every class or, for a quantity, of every stretch of its range.
 Folds DealFolds(const Targets& targets, bool has_classes, int count, uint64_t seed);
 
+// Holds out whole units, about a tenth of the rows but no more than validation needs.
+Folds HoldOut(const Targets& targets, bool has_classes, uint64_t seed);
+
 // Holds out about the latest fifth of the rows, and trains on those more than `gap` before them.
 // Rows of equal time stay together. Either side may come out empty.
 Folds SplitForward(std::span<const double> times, double gap);
+
+// A seeded sample of `most` of the rows, in their order; or all, if they are no more.
+std::vector<Row> SampleRows(Rows rows, size_t most, uint64_t seed);
 
 // A random part from 0 to `count` - 1 for each row, the same for all rows of a unit. If units are
 // times, the parts are successive periods.

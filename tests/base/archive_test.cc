@@ -40,6 +40,11 @@ TEST(Archive, RefusesALaterVersionByNumber) {
               "the test file is from a later format (version 4; this accrete reads up to 3)"));
 }
 
+TEST(Archive, RefusesAnEarlierVersionByNumber) {
+  EXPECT_TRUE(
+      Refused(UnpackArchive(kFormat, Text(Sample({"TESTFILE", "", 2}))), "is of version 2"));
+}
+
 TEST(Hash, IsSha256) {
   EXPECT_EQ(Hash("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
 }

@@ -68,6 +68,14 @@ TEST_F(FitTest, EndsAtItsTimeLimit) {
   EXPECT_GT(json::parse(Do("evaluate m test.csv --json").out).at("auc"), 0.7);
 }
 
+TEST_F(FitTest, TakesBoundsOnTheModelFromFlags) {
+  Do("fit train.csv --label y --iterations 1 --max-size 80kB --max-latency 0.1ms --out m");
+  const json manifest = json::parse(Do("inspect m --json").out);
+  EXPECT_EQ(manifest.at("spec").at("max_size"), "80kB");
+  EXPECT_EQ(manifest.at("spec").at("max_latency"), "0.1ms");
+  ExpectRefusal("fit train.csv --label y --max-size 50", "with its unit");
+}
+
 TEST_F(FitTest, PredictsWhatEvaluateScores) {
   FitQuickly();
   const TextTable table = Must(ParseCsv(Do("predict m test.csv --keep y --keep shop").out));

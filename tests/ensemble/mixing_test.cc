@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "ensemble/mixing/ensembler.h"
 #include "ensemble/mixing/held_out.h"
+#include "ensemble/mixing/quadratic.h"
 #include "tests/support/checks.h"
 #include "tests/support/tables.h"
 
@@ -48,8 +49,10 @@ class Members {
 
   std::vector<double>& labels() { return targets_.labels; }
 
-  Mixture Fit(const std::string& ensembler, const std::vector<double>& complexities) const {
-    return FitMixture(Spec("ensemblers: " + ensembler).ensemblers(0), Outputs(), complexities);
+  Mixture Fit(const std::string& ensembler, const std::vector<double>& complexities,
+              const WeightProblem& problem = {}) const {
+    return FitMixture(Spec("ensemblers: " + ensembler).ensemblers(0), Outputs(), complexities,
+                      problem);
   }
 
  private:
@@ -88,8 +91,8 @@ TEST(MeanEnsembler, AveragesAllMembersForNothing) {
 
 TEST(Weights, RecoverTheMixtureAndNeverGoNegative) {
   for (const auto kind : {v1::Head::BINARY, v1::Head::MULTICLASS, v1::Head::REGRESSION}) {
-    const Mixture mixture =
-        Members(kind, {1.2, 0.4, -0.2}, 10000).Fit("complexity_regularized", {0, 0, 0});
+    const Mixture mixture = Members(kind, {1.2, 0.4, -0.2}, 10000)
+                                .Fit("{complexity_regularized: {evenness: 0}}", {0, 0, 0});
     EXPECT_THAT(mixture.weights, ElementsAre(DoubleNear(1.2, 0.08), DoubleNear(0.4, 0.08), 0))
         << kind;
   }
@@ -122,6 +125,48 @@ TEST(Weights, ThatScoreARowNeverSawItsLabel) {
                 std::abs(after.weights[1] - before.weights[1]),
             0.02);
   EXPECT_NEAR(after.cross_fitted[7][0], before.cross_fitted[7][0], 1e-3);
+}
+
+TEST(Bounds, KeepTheMembersThatBringMostForTheirFootprint) {
+  const Members members(v1::Head::BINARY, {1, 0.8, 0.8, 2}, 5000);
+  const auto kept = [&](const std::vector<Footprint>& footprints) {
+    std::string marks;
+    for (const double weight :
+         members.Fit("complexity_regularized", {0, 0, 0, 0}, {.footprints = footprints}).weights)
+      marks += weight > 0 ? '+' : '-';
+    return marks;
+  };
+  EXPECT_EQ(kept({{0.2}, {0.2}, {0.2}, {0.2}}), "++++");
+  EXPECT_EQ(kept({{0.8}, {0.2}, {0.2}, {0.2}}), "-+++");
+  EXPECT_EQ(kept({{0.2}, {0, 0.9}, {0.2}, {0, 0.2}}), "+-++");
+  EXPECT_EQ(kept({{0.2}, {0.2}, {0.2}, {1.1}}), "+++-");
+}
+
+TEST(Bounds, LeaveOutAMemberThatIsNotWorthItsCharge) {
+  const Expansion expansion{Eigen::Vector2d(1, 0.01), 1, Eigen::Vector2d(0, 0),
+                            Eigen::Matrix2d::Identity()};
+  EXPECT_THAT(ChooseMembers(expansion, std::vector<Footprint>{{0.1}, {0.01}}, {true, true}),
+              ElementsAre(true, true));
+  EXPECT_THAT(ChooseMembers(expansion, std::vector<Footprint>{{0.1}, {0.1}}, {true, true}),
+              ElementsAre(true, false));
+}
+
+TEST(Quadratic, IsLeastWhereNoWeightCanMoveForTheBetter) {
+  constexpr int kCount = 12;
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    Random random(seed);
+    const auto draw = [&] { return random.Normal(); };
+    const Eigen::MatrixXd roots = Eigen::MatrixXd::NullaryExpr(30, kCount, draw).array() + 3;
+    const Expansion expansion{Eigen::VectorXd::NullaryExpr(kCount, draw).cwiseMax(0), 1,
+                              20 * Eigen::VectorXd::NullaryExpr(kCount, draw),
+                              roots.transpose() * roots};
+    const Eigen::VectorXd weights = MinimizeExpansion(expansion, std::vector(kCount, true));
+    const Eigen::VectorXd slopes =
+        expansion.gradient + expansion.hessian * (weights - expansion.point);
+    EXPECT_GE(weights.minCoeff(), 0);
+    EXPECT_GE(slopes.minCoeff(), -1e-6);
+    EXPECT_NEAR(weights.dot(slopes), 0, 1e-6);
+  }
 }
 
 TEST(HeldOutRows, SampleALargeTableAndKeepLogitsWithTheirLabels) {

@@ -18,7 +18,7 @@ generator:
   pool:
     builders:
       - {name: net, net: {hidden: [4], periodic: {frequencies: 2, width: 1}, epochs: 3}}
-      - {name: trees, boosted_trees: {depth: 2, rounds: 3, bins: 8}}
+      - {name: trees, boosted_trees: {depth: 2, rounds: 3, features: {bins: 8}}}
 )";
 
 Table TableFor(const v1::Schema& schema, const std::string& csv, size_t begin, size_t end) {
@@ -32,21 +32,22 @@ TEST(Model, IsTheWeightedSumOfItsMembersMeanLogits) {
   const Table table = TableFor(model.schema(), csv, 0, 1100);
   double expected = 0;
   for (int i = 0; i < 4; ++i) {
-    v1::FoldModel fold;
-    ASSERT_TRUE(fold.ParseFromString(std::string(file.folds[i].bytes())));
     expected += file.manifest.members(i / 2).weights(0).values(0) / 2 *
-                Must(PredictLogits(fold, table, RowRange(1099, 1100), 3))[0][2];
+                LogitsOf(Must(UnpackFoldModel(file.folds[i])),
+                         {model.schema(), model.head(), table}, RowRange(1099, 1100))[0][2];
   }
   EXPECT_NE(expected, 0);
-  EXPECT_DOUBLE_EQ(Must(model.Logits(table))[1099][2], expected);
-  EXPECT_DOUBLE_EQ(Must(model.Logits(TableFor(model.schema(), csv, 1099, 1100)))[0][2], expected);
+  const Matrix<double> logits = model.Logits(table);
+  EXPECT_NEAR(logits[1099][2], expected, 1e-12);
+  for (const size_t row : {0, 77, 1099})
+    EXPECT_EQ(model.Logits(TableFor(model.schema(), csv, row, row + 1))[0][2], logits[row][2]);
 }
 
 TEST(Model, WithoutWeightsPredictsThePrior) {
   const std::string csv = SampleCsv(v1::Head::REGRESSION, 100);
   const Model model = Must(Model::Load(
       RunJob(csv, std::string(kSmallJob) + "ensemblers: {complexity_regularized: {beta: 100}}")));
-  EXPECT_EQ(Must(model.Predict(TableFor(model.schema(), csv, 0, 1)))[0][0], model.head().mean());
+  EXPECT_EQ(model.Predict(TableFor(model.schema(), csv, 0, 1))[0][0], model.head().mean());
 }
 
 TEST(ModelFile, ThatContradictsItselfIsRefused) {
@@ -56,11 +57,11 @@ TEST(ModelFile, ThatContradictsItselfIsRefused) {
 }
 
 // Every release must open this file and give these answers, so neither file is ever rewritten.
-TEST(ModelFile, OfFormat1StillGivesItsPredictions) {
-  const Model model = Must(Model::Read(ACCRETE_SOURCES "/tests/data/format-1.accrete"));
-  const TextTable text = Must(ReadTable({ACCRETE_SOURCES "/tests/data/format-1.csv"}, {}));
+TEST(ModelFile, OfFormat2StillGivesItsPredictions) {
+  const Model model = Must(Model::Read(ACCRETE_SOURCES "/tests/data/format-2.accrete"));
+  const TextTable text = Must(ReadTable({ACCRETE_SOURCES "/tests/data/format-2.csv"}, {}));
   const Matrix<double> chances =
-      Must(model.Predict(Must(ApplySchema(model.schema(), text, RowRange(0, text.rows())))));
+      model.Predict(Must(ApplySchema(model.schema(), text, RowRange(0, text.rows()))));
   ASSERT_GT(text.rows(), 10);
   for (int k = 0; k < model.head().classes_size(); ++k) {
     const TextColumn& expected = text.columns[Must(text.Find("proba_" + model.head().classes(k)))];

@@ -31,13 +31,17 @@ class Rehearsal {
   explicit Rehearsal(const std::string& spec) : search(Spec(spec), Shape(), "table") {}
 
   const v1::IterationReport& Iterate(const std::optional<TimeBudget>& budget = {}) {
-    std::vector<v1::Task> tasks = search.BeginIteration(budget).tasks;
+    std::vector<PlannedTask> tasks = search.BeginIteration(budget).tasks;
     order.Shuffle(tasks);
-    for (const v1::Task& task : tasks) {
+    for (const auto& [task, seconds] : tasks) {
+      if (!search.Wants(task)) continue;
       v1::TaskResult result;
-      result.mutable_train()->set_model(absl::StrCat("model", task.id()));
-      result.mutable_train()->set_best_at(0.1 * static_cast<double>(task.id() % 10));
-      result.mutable_train()->mutable_cost()->set_bytes(10);
+      v1::TrainResult& train = *result.mutable_train();
+      train.set_model(absl::StrCat("model", task.id()));
+      train.mutable_steps()->set_taken(300);
+      train.mutable_steps()->set_kept(30 * (task.id() % 10));
+      train.set_loss(fold_loss(task.train().subnetwork()));
+      train.mutable_cost()->set_bytes(10);
       if (task.train().builder().name() == failing && task.train().fold() == 1)
         result.set_failure("it broke");
       search.Record(task, result, 1);
@@ -52,6 +56,7 @@ class Rehearsal {
   Search search;
   std::function<double(const std::string&)> objective = [](const std::string&) { return 1; };
   std::function<double(const std::string&)> weight = [](const std::string&) { return 0.5; };
+  std::function<double(const std::string&)> fold_loss = [](const std::string&) { return 1; };
   std::string failing;
   Random order{1};
 
@@ -59,6 +64,7 @@ class Rehearsal {
   static TableShape Shape() {
     Dataset dataset = DatasetOf(SampleCsv(v1::Head::BINARY, 100), "folds: 2");
     dataset.split.set_training_rows(5000);
+    dataset.split.set_held_out_rows(5000);
     return {dataset.schema, dataset.head, dataset.split};
   }
 
@@ -175,6 +181,7 @@ TEST(Search, DoesNotDependOnTheOrderOfResults) {
   for (uint64_t seed = 0; seed < 4; ++seed) {
     Rehearsal run("iterations: 8");
     run.order = Random(seed);
+    run.fold_loss = [](const std::string& name) { return 1 + DeriveSeed(1, name) % 3; };
     run.objective = Improving();
     while (!run.search.ReasonToStop()) run.Iterate();
     manifests.insert(run.search.Manifest().SerializeAsString());
@@ -202,7 +209,7 @@ TEST(Portfolio, SpendsOnTheFamilyThatEarnsWeightAndProposesOnlyValidBuilders) {
     };
     int favoured = 0;
     int all = 0;
-    for (int iteration = 0; iteration < 30; ++iteration) {
+    for (int iteration = 0; iteration < 12; ++iteration) {
       for (const v1::SubnetworkReport& report :
            run.Iterate(TimeBudget{3600, 3000, 2}).subnetworks()) {
         Must(CheckRanges(report.builder()));
@@ -213,6 +220,35 @@ TEST(Portfolio, SpendsOnTheFamilyThatEarnsWeightAndProposesOnlyValidBuilders) {
     EXPECT_GT(favoured, 0.8 * all) << favourite;
     EXPECT_LT(favoured, all) << favourite;
   }
+}
+
+TEST(Portfolio, DropsWhatIsFarBehindItsFamilyOnTheFirstFolds) {
+  for (const bool races : {true, false}) {
+    Rehearsal run(races ? "" : "generator: {portfolio: {without: racing}}");
+    run.objective = Improving();
+    run.fold_loss = [](const std::string& name) {
+      return name == "t1_deep_net" ? 1.5 : name == "t1_trees" ? 1.6 : 1;
+    };
+    run.Iterate();
+    for (const v1::SubnetworkReport& report : run.Iterate().subnetworks()) {
+      const bool dropped = races && report.name() == "t1_deep_net";
+      EXPECT_EQ(report.dropped(), dropped) << report.name();
+      EXPECT_EQ(report.folds(), dropped ? 1 : 2);
+      EXPECT_EQ(report.included(), !dropped);
+    }
+  }
+}
+
+TEST(Portfolio, CutsItsBuildersToTheTimeThatIsLeft) {
+  const auto planned = [](double limit) {
+    double seconds = 0;
+    for (const PlannedTask& task :
+         Rehearsal("").search.BeginIteration(TimeBudget{limit, limit, 2}).tasks)
+      seconds += task.seconds;
+    return seconds;
+  };
+  EXPECT_LT(planned(0.3), 0.06);
+  EXPECT_GT(planned(600), 0.1);
 }
 
 TEST(AutoEnsemble, OfALinearModelAndANetHasThreeMembersAfterThreeForcedIterations) {

@@ -46,7 +46,7 @@ TEST(Mutants, OfSpecsAreRefusedOrUsable) {
 }
 
 TEST(Mutants, OfModelsAreRefusedOrUsable) {
-  Mutate(FuzzModel, Sample("tests/data/format-1.accrete"), 1500, /*keep_length=*/true);
+  Mutate(FuzzModel, Sample("tests/data/format-2.accrete"), 1500, /*keep_length=*/true);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "proto/spec/parse.h"
 #include "proto/spec/resolve.h"
 #include "table/encode/net_inputs.h"
+#include "table/encode/shared_features.h"
 #include "table/encode/tree_inputs.h"
 #include "table/prepare/prepare.h"
 #include "table/read/read.h"
@@ -32,8 +33,13 @@ bool FuzzTable(absl::string_view bytes) {
   const absl::StatusOr<Dataset> dataset = UnpackDataset(PackDataset(prepared->dataset));
   Require(dataset.ok());
   const std::vector<Row> rows = dataset->folds.Training(0);
-  Require(FitNetInputs(*dataset, rows, 2).training.rows() ==
-          FitTreeInputs(*dataset, rows, {8, 2}).training.rows());
+  FeatureStore store(*dataset);
+  for (const FeatureList& features :
+       {FitNetInputs(store, rows, {2, false}).features,
+        FitNetInputs(store, rows, {2, true}).features, FitTreeInputs(store, rows, {8, 2})}) {
+    Require(features.Gather(dataset->table, rows).rows() == rows.size());
+    Require(SharedFeatures(dataset->schema).Add(features.Serialize()).ok());
+  }
   return ApplySchema(dataset->schema, *text, RowRange(0, text->rows())).ok();
 }
 
@@ -59,7 +65,7 @@ bool FuzzModel(absl::string_view bytes) {
     text.columns.back().Append(column.categories().empty() ? "" : column.categories(0));
   }
   const absl::StatusOr<Table> table = ApplySchema(model->schema(), text, RowRange(0, 2));
-  return table.ok() && model->Predict(*table).ok();
+  return table.ok() && model->Predict(*table).rows() == 2;
 }
 
 }  // namespace accrete

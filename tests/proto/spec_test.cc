@@ -19,7 +19,7 @@ TEST(Spec, ReadsYamlAndJsonAlike) {
   const v1::JobSpec json = Spec(
       R"({"generator": {"simple_dnn": {}}, "strategies": ["all"], "ensemblers": [{"mean": {}}], "seed": 3})");
   EXPECT_EQ(yaml.DebugString(), json.DebugString());
-  EXPECT_EQ(yaml.generator().simple_dnn().net().activation(), v1::ActivationLayer::RELU);
+  EXPECT_EQ(yaml.generator().simple_dnn().net().activation(), v1::DenseLayer::RELU);
   EXPECT_EQ(yaml.strategies(0), v1::JobSpec::ALL);
   EXPECT_TRUE(yaml.ensemblers(0).has_mean());
 }
@@ -63,7 +63,7 @@ TEST(Spec, RefusalsNameTheCause) {
       {"generator: {simple_dnn: {}, portfolio: {}}", "exclude each other"},
       {"generator: {simple_dnn: {net: {hidden: [4]}}}", "chooses `hidden` itself"},
       {"generator: pool", "needs at least one"},
-      {"generator: {pool: {builders: [{name: a}]}}", "needs either"},
+      {"generator: {pool: {builders: [{name: a}]}}", "needs `net`"},
       {"generator: {pool: {builders: [{name: a, net: {}}, {name: a, net: {}}]}}", "two builders"},
       {"group: y", "cannot also"},
       {"order_gap: 7d", "needs --order-by"},
@@ -77,6 +77,18 @@ TEST(Spec, RefusalsNameTheCause) {
       {",a,b", "stray comma"},
   };
   for (const auto& [text, words] : cases) EXPECT_TRUE(Refused(Read(text), words)) << text;
+}
+
+TEST(Bounds, TakeUnitsAndDefaultOnlyForThePortfolio) {
+  EXPECT_EQ(SizeLimit(Spec("max_size: 1.5 MB")), 1.5e6);
+  EXPECT_EQ(SizeLimit(Spec("max_size: 2KiB")), 2048);
+  EXPECT_EQ(LatencyLimit(Spec("max_latency: 250us")), 250e-6);
+  EXPECT_EQ(SizeLimit(Spec("time: 6s")), 50e6);
+  EXPECT_EQ(SizeLimit(Spec("time: 4m")), 100e6);
+  EXPECT_EQ(SizeLimit(Spec("generator: simple_dnn")), std::nullopt);
+  for (const std::string bound :
+       {"max_size: '20'", "max_size: -1MB", "max_latency: '5'", "max_latency: 0s"})
+    EXPECT_TRUE(Refused(ResolveSpec(Must(ParseSpec("label: y\n" + bound))), "with its unit"));
 }
 
 }  // namespace

@@ -14,23 +14,22 @@ TEST(Placement, ServesTheJobWithTheFewestRunningTasks) {
   EXPECT_EQ(ChooseJob(std::vector<Backlog>{{0, 2}}), std::nullopt);
 }
 
-TEST(Placement, SharesTimeByWavesOfTasks) {
-  EXPECT_DOUBLE_EQ(TimeAllowance(4, {}, 2, 12), 6);
-  EXPECT_DOUBLE_EQ(TimeAllowance(5, {}, 2, 12), 4);
-  EXPECT_DOUBLE_EQ(TimeAllowance(2, std::vector{0.5}, 2, 12), 8);
-  EXPECT_DOUBLE_EQ(TimeAllowance(1, std::vector{1.0}, 2, 12), 12);
-  EXPECT_DOUBLE_EQ(TimeAllowance(1, {}, 2, -1), 0);
+TEST(Placement, GivesEachTaskToTheFirstFreeSlot) {
+  EXPECT_EQ(Makespan(std::vector{1.0, 1.0, 1.0}, 2), 2);
+  EXPECT_EQ(Makespan(std::vector{3.0, 1.0, 1.0, 2.0}, 2), 4);
+  EXPECT_EQ(Makespan(std::vector{3.0, 1.0}, 8), 3);
+  EXPECT_EQ(Makespan({}, 2), 0);
 }
 
 // A coordinator on a clock that the test moves, with workers that the test plays.
 class CoordinatorTest : public testing::Test {
  protected:
-  std::string Submit(const std::string& limits) {
+  std::string Submit(const std::string& limits, const std::string& split = "folds: 2") {
     v1::SubmitJobRequest request;
     *request.mutable_spec() =
         Spec("generator: {pool: {builders: [{name: a, net: {}}, {name: b, net: {}}]}}\n" + limits);
-    request.set_dataset(coordinator_.UploadDataset(
-        PackDataset(DatasetOf(SampleCsv(v1::Head::BINARY, 50), "folds: 2"))));
+    request.set_dataset(
+        coordinator_.UploadDataset(PackDataset(DatasetOf(SampleCsv(v1::Head::BINARY, 50), split))));
     return Must(coordinator_.SubmitJob(request)).id();
   }
 
@@ -56,8 +55,9 @@ class CoordinatorTest : public testing::Test {
       if (subnetwork.is_new()) request.mutable_result()->mutable_mix()->add_evaluations();
     }
     for (const auto& candidate : mix.candidates()) {
-      request.mutable_result()->mutable_mix()->add_candidates()->add_members()->set_name(
-          mix.subnetworks(candidate.members(0)).name());
+      auto& member = *request.mutable_result()->mutable_mix()->add_candidates()->add_members();
+      member.set_name(mix.subnetworks(candidate.members(0)).name());
+      member.set_weight(1);
     }
     return coordinator_.CompleteTask(request);
   }
@@ -141,7 +141,7 @@ TEST_F(CoordinatorTest, MixesWhatIsCompleteAtTheDeadline) {
   const std::string job = Submit("time: 5s");
   CompleteNext(3);
   const v1::Lease straggler = Lease();
-  now_ += 4.99;
+  now_ += 4.995;
   EXPECT_FALSE(IsRevoked(straggler));
   Pass(0);
   EXPECT_TRUE(IsRevoked(straggler));
@@ -155,10 +155,29 @@ TEST_F(CoordinatorTest, MixesWhatIsCompleteAtTheDeadline) {
 TEST_F(CoordinatorTest, FailsAJobThatTrainedNothingAndSaysHowLongItNeeds) {
   const std::string job = Submit("time: 2s");
   Lease();
-  Pass(2);
+  Pass(2.5);
   EXPECT_EQ(Read(job).status.state(), v1::JobStatus::FAILED);
   EXPECT_THAT(Read(job).status.reason(), HasSubstr("needs about --time 4s"));
   EXPECT_TRUE(absl::IsFailedPrecondition(coordinator_.DownloadModel(job).status()));
+}
+
+TEST_F(CoordinatorTest, LeavesTimeToRefitAndKeepsAMemberWhoseRefitIsLate) {
+  for (const bool in_time : {true, false}) {
+    const std::string job = Submit("time: 100s", "order_by: a");
+    v1::Lease lease = Lease();
+    for (; !lease.task().train().has_refit(); lease = Lease()) {
+      now_ += lease.seconds();
+      Must(Complete(lease));
+    }
+    EXPECT_LT(Read(job).status.seconds(), 99);
+    EXPECT_FALSE(lease.has_seconds());
+    if (in_time) Must(Complete(lease));
+    Pass(100);
+    EXPECT_EQ(Read(job).status.state(), v1::JobStatus::FINISHED);
+    EXPECT_EQ(
+        Must(UnpackModel(Must(coordinator_.DownloadModel(job)))).manifest.members(0).refitted(),
+        in_time);
+  }
 }
 
 TEST_F(CoordinatorTest, KeepsOnlyTheBestModelOfACancelledJob) {

@@ -26,7 +26,7 @@ TEST(NetStep, AllocatesNothing) {
   recipe.mutable_hidden()->Resize(2, 300);
   recipe.set_dropout(0.1);
   recipe.set_residual(true);
-  recipe.set_input_scale(true);
+  recipe.set_input_scale(1);
   recipe.mutable_periodic();
   recipe.mutable_optimizer()->set_clip_norm(1);
   const v1::Graph graph = BuildMlp(recipe, {.numbers = 3, .flags = 2, .code_sizes = {4}}, {});

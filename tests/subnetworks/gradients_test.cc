@@ -73,9 +73,11 @@ TEST_P(LayerGradient, MatchesFiniteDifferences) {
       sum += double{output.values()[i]} * slopes.values()[i];
     return sum;
   };
-  loss();
-  plan.Backward();
-  plan.Backward();  // Gradients are overwritten, not added up.
+  // Gradients are overwritten, not added up.
+  for (int pass = 0; pass < 2; ++pass) {
+    loss();
+    plan.Backward();
+  }
 
   double largest = 0;
   for (size_t i = 0; i < plan.parameters().size(); i += 1 + plan.parameters().size() / 400) {
@@ -103,18 +105,21 @@ INSTANTIATE_TEST_SUITE_P(
                   "layers { name: 'out' inputs: 'wide' dense { units: 7 } }",
                   128},
         // Few rows, so that no step of the differences crosses the kink.
-        LayerCase{"relu", Out("activation { function: RELU }"), 3},
-        LayerCase{"silu", Out("activation { function: SILU }")},
-        LayerCase{"tanh", Out("activation { function: TANH }")},
-        LayerCase{"sigmoid", Out("activation { function: SIGMOID }")},
-        LayerCase{"dropout", Out("dropout { rate: 0.3 }")}, LayerCase{"scale", Out("scale {}")},
+        LayerCase{"relu", Out("dense { units: 13 activation: RELU }"), 2},
+        LayerCase{"silu", Out("dense { units: 13 activation: SILU }")},
+        LayerCase{"tanh", Out("dense { units: 13 activation: TANH }")},
+        LayerCase{"sigmoid", Out("dense { units: 13 activation: SIGMOID }")},
+        LayerCase{"dropout", Out("dense { units: 13 dropout: 0.3 }")},
+        LayerCase{"silu_dropout", Out("dense { units: 13 activation: SILU dropout: 0.3 }"), 100},
+        LayerCase{"scale", Out("scale {}")},
         LayerCase{"periodic", Out("periodic { frequencies: 3 width: 2 sigma: 0.3 }")},
         LayerCase{"embedding",
                   "layers { name: 'out' inputs: 'codes' embedding { sizes: [3, 4] width: 3 } }"},
         LayerCase{"concat", Out("inputs: ['numbers', 'learned'] concat {}")},
-        LayerCase{"add",
-                  "layers { name: 'branch' inputs: 'learned' activation { function: TANH } }" +
-                      Out("inputs: ['branch', 'learned'] add {}")}));
+        LayerCase{
+            "add",
+            "layers { name: 'branch' inputs: 'learned' dense { units: 19 activation: TANH } }" +
+                Out("inputs: ['branch', 'learned'] add {}")}));
 
 class LossGradient : public testing::TestWithParam<v1::Head::Kind> {};
 
@@ -159,38 +164,57 @@ TEST(Head, PredictsThePriorFromZeros) {
 TEST(NetLayers, ComputeTheirFormulas) {
   const Matrix<float> features = RandomFeatures(40);
   const auto expect = [&](const std::string& kind, const auto& formula) {
-    Plan plan = Must(Plan::Compile(
-        GraphWith("layers { name: 'out' inputs: 'numbers' " + kind + " }"), {kNumbers + 2, 16}));
+    Plan plan =
+        Must(Plan::Compile(GraphWith("layers { name: 'out' inputs: 'numbers' " + kind + " }"),
+                           {kNumbers + 2, 16, true}));
     plan.Initialize(1);
     const std::span<float> own = plan.parameters().subspan(size_t{19} * (kNumbers + 1));
-    const Matrix<float> outputs = plan.Predict(features);
+    const Matrix<float> outputs = plan.Predict(plan.parameters(), features);
     for (size_t row = 0; row < features.rows(); ++row)
       EXPECT_NEAR(outputs[row][0], formula(features[row], own), 1e-5) << kind;
   };
-  expect("activation { function: RELU }", [](auto x, auto) { return std::max(x[0], 0.0F); });
-  expect("activation { function: SILU }",
-         [](auto x, auto) { return x[0] / (1 + std::exp(-x[0])); });
-  expect("activation { function: TANH }", [](auto x, auto) { return std::tanh(x[0]); });
-  expect("activation { function: SIGMOID }",
-         [](auto x, auto) { return 1 / (1 + std::exp(-x[0])); });
-  expect("dropout { rate: 0.5 }", [](auto x, auto) { return x[0]; });
-  expect("dense { units: 1 }", [](auto x, auto p) {
-    return std::inner_product(x.begin(), x.begin() + kNumbers, p.begin(), p[kNumbers]);
-  });
+  const auto expect_dense = [&](const std::string& options, const auto& activation) {
+    expect("dense { units: 1 " + options + " }", [&](auto x, auto p) {
+      return activation(
+          std::inner_product(x.begin(), x.begin() + kNumbers, p.begin(), p[kNumbers]));
+    });
+  };
+  expect_dense("", [](float sum) { return sum; });
+  expect_dense("dropout: 0.5", [](float sum) { return sum; });
+  expect_dense("activation: RELU", [](float sum) { return std::max(sum, 0.0F); });
+  expect_dense("activation: SILU", [](float sum) { return sum / (1 + std::exp(-sum)); });
+  expect_dense("activation: TANH", [](float sum) { return std::tanh(sum); });
+  expect_dense("activation: SIGMOID", [](float sum) { return 1 / (1 + std::exp(-sum)); });
   expect("periodic { frequencies: 1 width: 1 sigma: 1 }", [](auto x, auto p) {
     return p[0] * std::cos(2 * std::numbers::pi * (p[2] * x[0] + p[3])) + p[1];
   });
 }
 
 TEST(NetLayers, DropOutTheirShareInTrainingAndKeepTheMean) {
-  Plan plan = Must(
-      Plan::Compile(GraphWith("layers { name: 'out' inputs: 'numbers' dropout { rate: 0.25 } }"),
-                    {kNumbers + 2, 4000}));
+  Plan plan = Must(Plan::Compile(
+      GraphWith("layers { name: 'out' inputs: 'numbers' dense { units: 5 dropout: 0.25 } }"),
+      {kNumbers + 2, 4000, true}));
+  std::ranges::fill(plan.parameters(), 1.0F / (kNumbers + 1));
   Matrix<float> ones(1, kNumbers + 2);
   std::ranges::fill(ones.values(), 1.0F);
   const std::span<float> values = plan.Forward(ones, std::vector<Row>(4000), 9).values();
   EXPECT_NEAR(std::ranges::count(values, 0), 5000, 250);
   EXPECT_NEAR(std::reduce(values.begin(), values.end()) / 20000, 1, 0.02);
+}
+
+TEST(Kernels, GatherAnyRowsOfAnyWidth) {
+  constexpr int kStride = 48;
+  Matrix<float> features(50, 40);
+  std::iota(features.values().begin(), features.values().end(), 0.0F);
+  std::vector<Row> rows = RowRange(13, 50);
+  Random(1).Shuffle(rows);
+  for (const int width : {1, 16, 37}) {
+    Matrix<float> out(width, kStride);
+    kernels::Gather(&features[0][3], 40, rows, {out.values().data(), width, kStride, kStride});
+    for (size_t i = 0; i < rows.size(); ++i) {
+      for (int k = 0; k < width; ++k) ASSERT_EQ(out[k][i], features[rows[i]][3 + k]);
+    }
+  }
 }
 
 TEST(NetGraph, IsRefusedByLayerWhenMalformed) {

@@ -11,6 +11,7 @@
 #include "proto/spec/resolve.h"
 #include "server/server.h"
 #include "subnetworks/heads/head.h"
+#include "subnetworks/predictor.h"
 #include "table/read/csv.h"
 #include "tests/support/checks.h"
 #include "worker/worker.h"
@@ -77,9 +78,16 @@ std::vector<Row> LastQuarter(const Dataset& dataset) {
 TrainedFold TrainOn(const Dataset& dataset, const v1::Builder& builder, double time_used) {
   const std::vector<Row> held_out = LastQuarter(dataset);
   const std::vector<Row> training = RowRange(0, held_out.front());
-  const auto trainer = Must(StartTraining(builder, {dataset, training, held_out, 7}));
+  FeatureStore store(dataset);
+  const auto trainer = Must(StartTraining(builder, {store, training, held_out, 7}));
   while (!trainer->done()) Must(trainer->Advance(time_used));
   return Must(trainer->Finish());
+}
+
+Matrix<float> LogitsOf(const FoldModel& model, const Dataset& dataset, Rows rows) {
+  Predictor predictor(dataset.schema, dataset.head);
+  Must(predictor.Add(PackFoldModel(model)));
+  return predictor.Logits(0, predictor.Encode(dataset.table, rows));
 }
 
 double RelativeLoss(const Dataset& dataset, const TrainedFold& trained) {

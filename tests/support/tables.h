@@ -32,6 +32,8 @@ std::vector<double> Values(const Table& table, size_t field);
 
 // Trains on the first three quarters of the rows and holds out the rest.
 TrainedFold TrainOn(const Dataset& dataset, const v1::Builder& builder, double time_used = 0);
+// The logits of a model that has been packed and loaded again.
+Matrix<float> LogitsOf(const FoldModel& model, const Dataset& dataset, Rows rows);
 std::vector<Row> LastQuarter(const Dataset& dataset);
 // The held-out loss over that of predicting the prior.
 double RelativeLoss(const Dataset& dataset, const TrainedFold& trained);

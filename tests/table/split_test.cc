@@ -97,6 +97,24 @@ TEST(ForwardSplit, TrainsOnlyOnWhatIsAGapBeforeTheHeldOutRows) {
   EXPECT_TRUE(Refused(Prepare(csv + ",1\n", "order_by: day"), "line 42, column 'day'"));
 }
 
+TEST(FoldCount, FallsAsTheTableGrowsAndAsTimeShrinks) {
+  EXPECT_EQ(DefaultFoldCount(1000, 10, 1, 60), 8);
+  EXPECT_EQ(DefaultFoldCount(30'000, 10, 1, 60), 6);
+  EXPECT_EQ(DefaultFoldCount(30'000, 10, 1, 6), 4);
+  EXPECT_EQ(DefaultFoldCount(1'000'000, 50, 1, 120), 1);
+  EXPECT_EQ(DefaultFoldCount(1'000'000, 50, 1, 3600), 4);
+}
+
+TEST(HoldOut, IsATenthOfTheRowsInWholeGroups) {
+  const Dataset dataset = Must(UnpackDataset(PackDataset(DatasetOf(
+      Lines("g,x,y", 400,
+            [](int row) { return absl::StrCat("g", row / 4, ",", row * 0.37, ",", row / 4 % 2); }),
+      "{folds: 1, group: g}"))));
+  EXPECT_EQ(dataset.split.kind(), v1::Split::HOLD_OUT);
+  EXPECT_EQ(dataset.split.held_out_rows(), 40);
+  for (const Row row : dataset.folds.HeldOut(0)) EXPECT_EQ(dataset.folds.of_row[row / 4 * 4], 0);
+}
+
 TEST(ValidationFile, IsTheOnlyFoldAndTeachesTheSchemaNothing) {
   const TextTable training = Must(ParseCsv("x,note,y\n1,good one,a\n2,bad one,b\n3,fine one,a\n"));
   const TextTable validation = Must(ParseCsv("y;x;note\nb;4,5;poor one\nb;2;bad one\n"));

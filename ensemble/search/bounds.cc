@@ -1,0 +1,62 @@
+#include "ensemble/search/bounds.h"
+
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "ensemble/model/model_file.h"
+#include "proto/spec/resolve.h"
+
+namespace accrete {
+namespace {
+
+// The file's envelope, the split and the winner's scores.
+constexpr double kFixedBytes = 1000;
+constexpr double kShareForReports = 0.02;
+
+}  // namespace
+
+v1::Cost MemberBounds(const v1::JobSpec& spec, const TableShape& shape) {
+  v1::Cost bounds;
+  bounds.set_latency(LatencyLimit(spec).value_or(0));
+  if (const std::optional<double> limit = SizeLimit(spec)) {
+    const auto described = static_cast<double>(spec.ByteSizeLong() + shape.schema.ByteSizeLong() +
+                                               shape.head.ByteSizeLong());
+    bounds.set_bytes(static_cast<uint64_t>(
+        std::max(*limit * (1 - kShareForReports) - described - kFixedBytes, 1.0)));
+  }
+  return bounds;
+}
+
+bool IsWithin(const v1::Cost& cost, const v1::Cost& bounds) {
+  return (bounds.bytes() == 0 || cost.bytes() <= bounds.bytes()) &&
+         (bounds.latency() == 0 || cost.latency() <= bounds.latency());
+}
+
+void AddCost(const v1::Cost& cost, v1::Cost& total) {
+  total.set_operations(total.operations() + cost.operations());
+  total.set_bytes(total.bytes() + cost.bytes());
+  total.set_latency(total.latency() + cost.latency());
+}
+
+void TrimReports(v1::Manifest& manifest, uint64_t member_bytes) {
+  const std::optional<double> limit = SizeLimit(manifest.spec());
+  if (!limit || static_cast<double>(member_bytes + manifest.ByteSizeLong()) + kFixedBytes <= *limit)
+    return;
+  std::set<std::string> members;
+  for (const v1::Manifest::Member& member : manifest.members()) members.insert(member.name());
+  google::protobuf::RepeatedPtrField<v1::IterationReport> kept;
+  for (const v1::IterationReport& iteration : manifest.iterations()) {
+    v1::IterationReport trimmed;
+    trimmed.set_iteration(iteration.iteration());
+    for (const v1::SubnetworkReport& report : iteration.subnetworks()) {
+      if (members.contains(report.name())) *trimmed.add_subnetworks() = report;
+    }
+    if (&iteration == &*manifest.iterations().rbegin())
+      *trimmed.add_candidates() = *Winner(iteration);
+    if (trimmed.subnetworks_size() + trimmed.candidates_size() > 0) *kept.Add() = trimmed;
+  }
+  manifest.mutable_iterations()->Swap(&kept);
+}
+
+}  // namespace accrete

@@ -1,0 +1,26 @@
+#ifndef ACCRETE_ENSEMBLE_SEARCH_BOUNDS_H_
+#define ACCRETE_ENSEMBLE_SEARCH_BOUNDS_H_
+
+// How a job's bounds on size and latency are shared between the members and the manifest.
+
+#include "accrete/v1/model.pb.h"
+#include "subnetworks/training/estimates.h"
+
+namespace accrete {
+
+// What a member's entries in the manifest add to its size, at most.
+inline constexpr uint64_t kManifestBytesPerMember = 1200;
+
+// The most that the members may cost together. 0 is no bound.
+v1::Cost MemberBounds(const v1::JobSpec& spec, const TableShape& shape);
+
+bool IsWithin(const v1::Cost& cost, const v1::Cost& bounds);
+void AddCost(const v1::Cost& cost, v1::Cost& total);
+
+// If the reports would take the file past its bound, keeps only those of its members and the last
+// winner. `member_bytes` are those of all the folds.
+void TrimReports(v1::Manifest& manifest, uint64_t member_bytes);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_ENSEMBLE_SEARCH_BOUNDS_H_

@@ -1,0 +1,18 @@
+#ifndef ACCRETE_SUBNETWORKS_HEADS_LINK_H_
+#define ACCRETE_SUBNETWORKS_HEADS_LINK_H_
+
+#include "accrete/v1/subnetwork.pb.h"
+#include "accrete/v1/table.pb.h"
+#include "base/matrix.h"
+
+namespace accrete {
+
+// Whether a model with this link can serve the head.
+bool Suits(const v1::Link& link, const v1::Head& head);
+
+// Turns a model's outputs into the head's logits.
+Matrix<float> ApplyLink(const v1::Link& link, const v1::Head& head, Matrix<float> outputs);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_SUBNETWORKS_HEADS_LINK_H_

@@ -1,0 +1,53 @@
+#ifndef ACCRETE_SUBNETWORKS_PREDICTOR_H_
+#define ACCRETE_SUBNETWORKS_PREDICTOR_H_
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "subnetworks/fold_model.h"
+#include "table/encode/shared_features.h"
+
+namespace accrete {
+
+// Fold models that are ready to run. They share their features and, where their graphs are equal,
+// their work memory. Once all are added, threads may share a predictor.
+class Predictor {
+ public:
+  // `head` has passed CheckHead.
+  Predictor(const v1::Schema& schema, v1::Head head);
+
+  // InvalidArgument: the model is damaged, or does not turn this schema into this head's logits.
+  absl::Status Add(const Blob& packed);
+
+  // What all the models need to know of some rows.
+  struct Encoded {
+    Matrix<float> values;
+    size_t rows = 0;
+  };
+  Encoded Encode(const Table& table, Rows rows) const;
+
+  // Models count from 0, in the order in which they were added.
+  Matrix<float> Logits(size_t model, const Encoded& encoded) const;
+
+ private:
+  class Plans;
+  struct Loaded {
+    FoldModel model;
+    std::vector<int> places;       // Of its values among the shared ones.
+    std::shared_ptr<Plans> plans;  // For a net.
+  };
+
+  absl::StatusOr<std::shared_ptr<Plans>> PlansFor(const Net& net, int features);
+
+  v1::Head head_;
+  SharedFeatures features_;
+  std::map<std::pair<std::string, int>, std::shared_ptr<Plans>> plans_;  // By graph and features.
+  std::vector<Loaded> models_;
+};
+
+}  // namespace accrete
+
+#endif  // ACCRETE_SUBNETWORKS_PREDICTOR_H_

@@ -1,0 +1,28 @@
+#ifndef ACCRETE_SUBNETWORKS_TRAINING_BOOSTING_TASK_H_
+#define ACCRETE_SUBNETWORKS_TRAINING_BOOSTING_TASK_H_
+
+#include <span>
+
+#include "accrete/v1/subnetwork.pb.h"
+#include "subnetworks/training/booster.h"
+#include "table/dataset.h"
+#include "table/encode/feature_list.h"
+
+namespace accrete {
+
+// What a booster is to learn, in accrete's terms. All of it is borrowed.
+struct BoostingTask {
+  const Dataset& dataset;
+  const FeatureList& features;
+  Rows training;
+  Rows watched;
+  int bins = 0;
+  bool log_link = false;
+};
+
+// Adds the objective that suits the head to `options`.
+absl::StatusOr<Booster> StartBooster(const BoostingTask& task, Booster::Options options);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_SUBNETWORKS_TRAINING_BOOSTING_TASK_H_

@@ -1,0 +1,200 @@
+#include "subnetworks/training/estimates.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <vector>
+
+#include "subnetworks/backends/kernels.h"
+#include "subnetworks/heads/head.h"
+#include "subnetworks/training/net_trainer.h"
+#include "table/encode/derived_features.h"
+#include "table/encode/text_features.h"
+#include "table/encode/tree_inputs.h"
+
+namespace accrete {
+namespace {
+
+constexpr double kNanosecond = 1e-9;
+constexpr double kSecondsPerTask = 2e-3;
+constexpr double kBytesPerFeature = 32;
+constexpr double kBytesPerNode = sizeof(kernels::Node) + sizeof(uint16_t);
+constexpr double kBytesPerText = 100'000;
+
+double ModelLatency(double features) { return kNanosecond * (2000 + 30 * features); }
+
+double NetLatency(double parameters) { return kNanosecond * 0.4 * parameters; }
+
+// How much slower trees grow once the cells that they visit are no longer in cache.
+double CacheFactor(double cells) { return 1 + cells / (cells + 2e7); }
+
+double ForestLatency(double trees, double nodes) {
+  // The larger a tree, the deeper a row goes and the less of it is in cache.
+  const double levels = std::log2(1 + nodes / std::max(trees, 1.0));
+  return kNanosecond * trees * (5 + 1.2 * levels * levels);
+}
+
+double CountFields(const TableShape& shape, Field::Kind kind) {
+  return static_cast<double>(std::ranges::count(FieldsOf(shape.schema), kind, &Field::kind));
+}
+
+double Pairs(double count) { return count * (count - 1) / 2; }
+
+double PilotSeconds(const TableShape& shape, double rows, double derived) {
+  const double fields = static_cast<double>(FieldsOf(shape.schema).size());
+  const double per_row = std::min(LogitWidth(shape.head), 4) * (1000 + 20 * fields) + 120 * derived;
+  return derived == 0 ? 0 : kNanosecond * (std::min(rows, 8000.0) + 500) * per_row;
+}
+
+bool SeemsTwoValued(std::span<const double> cells) {
+  std::set<double> seen;
+  for (size_t row = 0; row < cells.size() && seen.size() <= 2; row += 1 + cells.size() / 1000) {
+    if (!std::isnan(cells[row])) seen.insert(cells[row]);
+  }
+  return seen.size() <= 2;
+}
+
+// Making the features of all the rows that a task sees.
+double GatherSeconds(const TableShape& shape, double rows, double features) {
+  const double held_out = static_cast<double>(shape.split.held_out_rows()) / shape.folds();
+  return kSecondsPerTask + kNanosecond * (rows + held_out) * (100 + 3 * features);
+}
+
+Estimate EstimateNet(const v1::NetRecipe& recipe, const TableShape& shape, double rows,
+                     std::optional<double> steps) {
+  const double derived =
+      std::min<double>(recipe.arithmetic(), Pairs(CountFields(shape, Field::kNumber)));
+  const double numbers = CountFields(shape, Field::kNumber) - shape.flag_fields + derived;
+  const double texts = CountFields(shape, Field::kTokens);
+  double features = numbers + shape.flag_fields + texts * TextFeatureCount(shape.head);
+  double parameters = 0;
+  for (const Field& field : FieldsOf(shape.schema)) {
+    const bool embedded = field.categories > recipe.max_one_hot();
+    features += embedded ? recipe.embedding_width() : field.categories;
+    parameters += embedded ? std::min(field.categories, 2000) * recipe.embedding_width() : 0;
+  }
+  const double waves = recipe.has_periodic() ? numbers * recipe.periodic().frequencies() : 0;
+  double width = features + (recipe.has_periodic() ? numbers * recipe.periodic().width() : 0);
+  double values = width + 2 * waves + 10 * LogitWidth(shape.head);
+  double weights = 0;
+  std::vector<int> layers(recipe.hidden().begin(), recipe.hidden().end());
+  layers.push_back(LogitWidth(shape.head));
+  for (const int units : layers) {
+    weights += units * (width + 1);
+    values += units;
+    width = units;
+  }
+  parameters += weights;
+  const double per_example =
+      kNanosecond * (25 + 0.7 * values + 0.0055 * kOperationsPerParameter * weights +
+                     0.3 * parameters / recipe.batch_size());
+  const double examples = steps ? *steps * recipe.batch_size() : recipe.epochs() * rows;
+  return {GatherSeconds(shape, rows, features + 5 * derived) + PilotSeconds(shape, rows, derived) +
+              examples * per_example,
+          sizeof(float) * parameters + kBytesPerFeature * features + kBytesPerText * texts +
+              500 * (recipe.ranks() ? numbers : derived),
+          ModelLatency(features) + NetLatency(weights)};
+}
+
+struct TreeInputEstimate {
+  double features = 0;
+  double bins = 0;  // Over all features.
+  Estimate cost;
+};
+
+TreeInputEstimate EstimateTreeInputs(const v1::TreeFeatures& options, const TableShape& shape,
+                                     double rows) {
+  const double numbers = CountFields(shape, Field::kNumber);
+  const double derived =
+      std::min<double>(options.arithmetic(), Pairs(numbers)) +
+      std::min<double>(options.crosses(), Pairs(CountFields(shape, Field::kCategory))) *
+          CrossFeatureCount(shape.head);
+  const double bins = std::min<double>(options.bins(), rows);
+  TreeInputEstimate inputs{derived, bins * (derived - 0.5 * shape.flag_fields)};
+  for (const Field& field : FieldsOf(shape.schema)) {
+    inputs.features += TreeFeatureCount(field, shape.head, options.max_one_hot());
+    inputs.bins += field.kind == Field::kNumber ? bins / 2 : std::min(bins, 6.0 * field.categories);
+  }
+  inputs.cost = {
+      GatherSeconds(shape, rows, 4 * inputs.features) + PilotSeconds(shape, rows, derived),
+      kBytesPerFeature * inputs.features +
+          sizeof(double) * (numbers - shape.flag_fields) * bins / 2 +
+          kBytesPerText * CountFields(shape, Field::kTokens),
+      ModelLatency(inputs.features)};
+  return inputs;
+}
+
+Estimate WithForest(Estimate inputs, double seconds, double trees, double nodes_per_tree) {
+  return {inputs.seconds + seconds, inputs.bytes + kBytesPerNode * trees * nodes_per_tree,
+          inputs.latency + ForestLatency(trees, trees * nodes_per_tree)};
+}
+
+Estimate EstimateBoosting(const v1::BoostedTreesRecipe& recipe, const TableShape& shape,
+                          double rows, double total_rate, std::optional<double> steps) {
+  const auto [features, bins, inputs] = EstimateTreeInputs(recipe.features(), shape, rows);
+  const double kept = std::min<double>(recipe.rounds(), total_rate / recipe.learning_rate());
+  const double rounds = steps.value_or(std::min<double>(recipe.rounds(), kept + recipe.patience()));
+  const int width = LogitWidth(shape.head);
+  const double splits = 1 / (std::exp2(-recipe.depth()) + 0.4 * std::sqrt(width / rows));
+  const double per_tree =
+      CacheFactor(rows * features) * rows * (20 + recipe.depth() * (4 + 0.3 * features)) +
+      splits * (3000 + bins * (2 + 14 * recipe.features_per_split() * recipe.features_per_tree()));
+  return WithForest(inputs, kNanosecond * rounds * width * per_tree, kept * width, 2 * splits);
+}
+
+Estimate EstimateExtraTrees(const v1::ExtraTreesRecipe& recipe, const TableShape& shape,
+                            double rows, std::optional<double> steps) {
+  const auto [features, bins, inputs] = EstimateTreeInputs(recipe.features(), shape, rows);
+  const double trees = steps.value_or(recipe.trees());
+  // Pure nodes are not split, and only classes have many.
+  const double leaves =
+      std::min(1.5 / recipe.min_split_rows(), shape.head.classes().empty() ? 1 : 0.25) * rows + 1;
+  const double tries = 2 + recipe.features_per_split() * features;
+  const double per_tree =
+      CacheFactor(20 * rows * features) * tries * (2 * rows * std::log2(2 * leaves) + 50 * leaves);
+  Estimate estimate = WithForest(inputs, kNanosecond * trees * per_tree, trees, 2 * leaves);
+  if (const int width = LogitWidth(shape.head); width > 1)
+    estimate.bytes += trees * leaves * sizeof(float) * width / 20;
+  return estimate;
+}
+
+}  // namespace
+
+TableShape ShapeOf(const Dataset& dataset) {
+  TableShape shape{dataset.schema, dataset.head, dataset.split, HasPositiveLabel(dataset)};
+  for (size_t place = 0; const Field& field : FieldsOf(dataset.schema)) {
+    if (field.kind == Field::kNumber && SeemsTwoValued(dataset.table[place])) ++shape.flag_fields;
+    ++place;
+  }
+  return shape;
+}
+
+bool HasPositiveLabel(const Dataset& dataset) {
+  return dataset.head.kind() == v1::Head::REGRESSION && dataset.head.mean() > 0 &&
+         std::ranges::min(dataset.targets.labels) >= 0;
+}
+
+Estimate EstimateFold(const v1::Builder& builder, const TableShape& shape, double total_rate,
+                      std::optional<double> steps) {
+  const double rows = TrainingRows(builder, shape);
+  if (builder.has_net()) return EstimateNet(builder.net(), shape, rows, steps);
+  if (builder.has_extra_trees())
+    return EstimateExtraTrees(builder.extra_trees(), shape, rows, steps);
+  return EstimateBoosting(builder.boosted_trees(), shape, rows, total_rate, steps);
+}
+
+double TrainingRows(const v1::Builder& builder, const TableShape& shape) {
+  return builder.has_max_rows() ? std::min<double>(builder.max_rows(), shape.training_rows())
+                                : shape.training_rows();
+}
+
+double EstimateLatency(const FoldModel& model) {
+  const double fixed = ModelLatency(static_cast<double>(model.features.size()));
+  if (const Net* net = std::get_if<Net>(&model.family))
+    return fixed + NetLatency(static_cast<double>(net->parameters.As<float>().size()));
+  const auto& forest = std::get<Forest>(model.family);
+  return fixed + ForestLatency(forest.trees.sizes_size(),
+                               static_cast<double>(forest.nodes.As<kernels::Node>().size()));
+}
+
+}  // namespace accrete

@@ -1,0 +1,65 @@
+#ifndef ACCRETE_SUBNETWORKS_TRAINING_ESTIMATES_H_
+#define ACCRETE_SUBNETWORKS_TRAINING_ESTIMATES_H_
+
+// What training and predicting cost on one recent core. These figures are computed and not
+// measured, so a search may use them and still write the same bytes on every run.
+
+#include <optional>
+
+#include "accrete/v1/spec.pb.h"
+#include "subnetworks/fold_model.h"
+#include "table/dataset.h"
+
+namespace accrete {
+
+// All that planning knows of a data set.
+struct TableShape {
+  v1::Schema schema;
+  v1::Head head;
+  v1::Split split;
+  bool positive_label = false;
+  int flag_fields = 0;  // Numbers that seem to take only two values.
+
+  int folds() const { return split.folds(); }
+  size_t rows() const { return split.training_rows(); }
+  // Whether some of the table is in no fold's training, so that members are trained again on all.
+  bool IsRefitted() const {
+    return split.kind() == v1::Split::FORWARD || split.kind() == v1::Split::HOLD_OUT;
+  }
+  double HeldOutRatio() const {
+    return static_cast<double>(split.held_out_rows()) / static_cast<double>(rows());
+  }
+  // Of one fold.
+  double training_rows() const {
+    return static_cast<double>(rows()) * (folds() > 1 ? 1 - 1.0 / folds() : 1);
+  }
+};
+
+TableShape ShapeOf(const Dataset& dataset);
+
+// Whether the label is a number that is never negative, as the log link needs.
+bool HasPositiveLabel(const Dataset& dataset);
+
+// Of one fold.
+struct Estimate {
+  double seconds = 0;
+  double bytes = 0;
+  double latency = 0;
+};
+
+// Early stopping usually ends boosting once the rates of its rounds add up to about this.
+inline constexpr double kUsualTotalRate = 20;
+
+// `steps` are those that a run really took.
+Estimate EstimateFold(const v1::Builder& builder, const TableShape& shape,
+                      double total_rate = kUsualTotalRate, std::optional<double> steps = {});
+
+// The rows that one fold of the builder trains on.
+double TrainingRows(const v1::Builder& builder, const TableShape& shape);
+
+// The seconds to predict one row.
+double EstimateLatency(const FoldModel& model);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_SUBNETWORKS_TRAINING_ESTIMATES_H_
