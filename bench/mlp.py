@@ -1,13 +1,14 @@
 """Compares accrete's training speed with single-threaded PyTorch's on three MLPs.
 
 Both train SiLU layers with AdamW on squared error, over shuffled batches of the same size.
-Exits 1 unless accrete is faster on all three.
+Exits 1 unless accrete is faster on all three. GFLOP/s count the matrix products alone.
 """
 
 import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 import torch
@@ -25,6 +26,12 @@ class Shape(NamedTuple):
 
 
 SHAPES = (Shape(32, 2, 32, 32, 8), Shape(64, 2, 64, 256, 24), Shape(64, 3, 256, 256, 8))
+
+
+def operations(shape: Shape) -> int:
+    """For one example. The first layer has no gradient to pass back."""
+    later_weights = (shape.layers - 1) * shape.width**2 + shape.width
+    return 4 * shape.inputs * shape.width + 6 * later_weights
 
 
 def accrete_rate(program: str, shape: Shape) -> tuple[float, str]:
@@ -58,7 +65,9 @@ def main(program: str) -> int:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     print(f"Examples per second, median of {REPEATS} turns each; PyTorch {torch.__version__}")
-    print(f"{'net':32}{'accrete':>12}{'PyTorch':>12}{'ratio':>8}  kernels")
+    peak = float(subprocess.check_output([Path(program).with_name("bench_peak")]))
+    print(f"One core's peak is {peak:.0f} GFLOP/s")
+    print(f"{'net':32}{'accrete':>12}{'PyTorch':>12}{'ratio':>8}{'GFLOP/s':>9}  kernels")
     ratios = []
     for shape in SHAPES:
         turns = [(*accrete_rate(program, shape), pytorch_rate(shape)) for _ in range(REPEATS)]
@@ -66,7 +75,9 @@ def main(program: str) -> int:
         theirs = statistics.median(turn[2] for turn in turns)
         ratios.append(ours / theirs)
         name = f"{shape.inputs} inputs, {shape.layers} x {shape.width}, batch {shape.batch}"
-        print(f"{name:32}{ours:12.0f}{theirs:12.0f}{ratios[-1]:8.1f}  {turns[0][1]}", flush=True)
+        gigaflops = ours * operations(shape) / 1e9
+        figures = f"{ours:12.0f}{theirs:12.0f}{ratios[-1]:8.1f}{gigaflops:9.0f}"
+        print(f"{name:32}{figures}  {turns[0][1]}", flush=True)
     return int(min(ratios) <= 1)
 
 

@@ -1,8 +1,7 @@
 """Fits a made-up table of a million rows with accrete and with XGBoost, in the same time.
 
 The label depends on steps, on smooth curves, on products and on categories, so that neither trees
-nor nets are at home in all of it. XGBoost is tried at several depths, each with the whole time,
-and its time starts when the table is in memory.
+nor nets are at home in all of it. XGBoost's time starts when the table is in memory.
 """
 
 import json
@@ -22,7 +21,7 @@ TEST_ROWS = 200_000
 NUMBERS = 44
 CATEGORIES = (3, 5, 12, 30, 100, 1000)
 SECONDS = 120
-DEPTHS = (6, 10)
+DEPTH = 8
 
 
 def make_table() -> pd.DataFrame:
@@ -64,11 +63,11 @@ def run_accrete(program: str, table: pd.DataFrame) -> tuple[float, float, float]
     return scores["log_loss"], seconds, usage.ru_maxrss * 1024 / 1e9
 
 
-def run_xgboost(table: pd.DataFrame, depth: int) -> float:
+def run_xgboost(table: pd.DataFrame) -> float:
     """Returns the test loss of the round that did best on 50,000 of the training rows."""
     deadline = time.monotonic() + SECONDS
 
-    class StopOnTime(xgb.callback.TrainingCallback):
+    class StopOnTime(xgb.callback.TrainingCallback):  # type: ignore[misc]
         def after_iteration(self, model: object, epoch: int, evals_log: object) -> bool:
             return time.monotonic() > deadline
 
@@ -76,7 +75,7 @@ def run_xgboost(table: pd.DataFrame, depth: int) -> float:
         return xgb.DMatrix(rows.drop(columns="y"), rows["y"], enable_categorical=True)
 
     booster = xgb.train(
-        {"objective": "binary:logistic", "max_depth": depth, "eta": 0.1, "min_child_weight": 20,
+        {"objective": "binary:logistic", "max_depth": DEPTH, "eta": 0.1, "min_child_weight": 20,
          "max_cat_threshold": 16, "nthread": len(os.sched_getaffinity(0))},
         matrix(table[: ROWS - 50_000]),
         num_boost_round=100_000,
@@ -93,9 +92,10 @@ def main() -> None:
     table = make_table()
     loss, seconds, gigabytes = run_accrete(sys.argv[1], table)
     print(f"accrete: test loss {loss:.4f} after {seconds:.1f} s, with a peak of {gigabytes:.2f} GB")
-    for depth in DEPTHS:
-        peer = run_xgboost(table, depth)
-        print(f"XGBoost {xgb.__version__}, depth {depth}: {peer:.4f}, ratio {loss / peer:.3f}")
+    start = time.monotonic()
+    peer = run_xgboost(table)
+    seconds = time.monotonic() - start
+    print(f"XGBoost {xgb.__version__}: {peer:.4f} after {seconds:.0f} s; ratio {loss / peer:.3f}")
 
 
 if __name__ == "__main__":

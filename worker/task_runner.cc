@@ -22,6 +22,7 @@ struct TaskRunner::JobData {
 
   const std::string hash;
   const Dataset dataset;
+  const TableShape shape = ShapeOf(dataset);
   const HeldOutRows held_out{dataset};
   FeatureStore features{dataset};
 };
@@ -106,7 +107,7 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease,
       client_.PutBlob(lease.id(), Blob::Own(std::vector(logits.begin(), logits.end()))));
   train.mutable_cost()->set_operations(trained.operations);
   train.mutable_cost()->set_bytes(sizeof(uint64_t) + model.size());  // A section has its length.
-  train.mutable_cost()->set_latency(EstimateLatency(trained.model));
+  train.mutable_cost()->set_latency(EstimateLatency(trained.model, data->shape));
   train.set_shared_seconds(shared_seconds);
   *train.mutable_steps() = trained.steps;
   if (!held_out.empty())

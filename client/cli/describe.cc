@@ -89,10 +89,10 @@ std::string DescribeRefit(const v1::Manifest& manifest) {
     total += member.weights(0).values(0);
     refitted += member.refitted() ? member.weights(0).values(0) : 0;
   }
-  if (refitted == total) return "The members were then trained again on all rows.\n";
+  if (refitted == total) return "The members were then trained again, with those rows too.\n";
+  if (refitted == 0) return "The limits left no room to train the members on those rows too.\n";
   return absl::StrFormat(
-      "Members with %.0f%% of the weight were then trained again on all rows; the limits left no "
-      "room for the rest.\n",
+      "Members with %.0f%% of the weight were then trained again, with those rows too.\n",
       100 * refitted / total);
 }
 

@@ -12,8 +12,10 @@ namespace {
 
 using Portfolio = v1::GeneratorSpec::Portfolio;
 
-// A family without weight still gets this share of the effort, so that it can come back.
-constexpr double kLeastEffort = 0.05;
+// A family without weight still gets a share of the effort, so that it can come back. It is larger
+// while the family has untried recipes, and falls the further its best is behind.
+constexpr double kLeastEffort = 0.07;
+constexpr double kEffortToExplore = 0.25;
 // Extra trees are cheap, and a second forest adds little to the first.
 constexpr double kExtraTreesEffort = 0.25;
 
@@ -111,9 +113,15 @@ const v1::SubnetworkReport& Family::DrawParent(Random& random) const {
 }
 
 double Family::Appetite() const {
-  const double earned = adapts_ && total_weight_ > 0 ? weight_ / total_weight_ : 0;
-  return (kind_ == v1::Builder::kExtraTrees ? kExtraTreesEffort : 1) * (kLeastEffort + earned) /
-         (1e-9 + seconds_);
+  const double effort =
+      (kind_ == v1::Builder::kExtraTrees ? kExtraTreesEffort : 1) / (1e-9 + seconds_);
+  if (!adapts_) return effort;
+  const double earned = total_weight_ > 0 ? weight_ / total_weight_ : 0;
+  const double nearness = best_ == nullptr ? 0.5
+                                           : (best_of_all_->evaluation().loss() + 1e-12) /
+                                                 (best_->evaluation().loss() + 1e-12);
+  return effort *
+         (earned + (untried_.empty() ? kLeastEffort : kEffortToExplore) * nearness * nearness);
 }
 
 std::optional<double> Family::GiveUpLoss() const {

@@ -17,6 +17,9 @@ bool SuitsLogLink(const TableShape& shape) {
 // Whether one-hot columns are worth their memory, which grows with the rows.
 bool AffordsOneHot(const TableShape& shape) { return shape.rows() < 200'000; }
 
+// A round of boosting grows a tree for each class, which makes it poor value where they are many.
+bool HasManyClasses(const TableShape& shape) { return shape.head.classes_size() > 8; }
+
 v1::Builder WithLogLink(v1::Builder builder) {
   builder.set_name("log_" + builder.name());
   builder.set_log_link(true);
@@ -87,8 +90,7 @@ v1::Builder MakeTrees(const TreesOutline& outline, const TableShape& shape) {
   builder.set_name(outline.name);
   v1::BoostedTreesRecipe& trees = *builder.mutable_boosted_trees();
   trees.set_depth(outline.depth);
-  // A round grows a tree for each class, so many classes can afford fewer rounds.
-  SetRate(trees, outline.rate * (shape.head.classes_size() > 8 ? 4 : 1));
+  SetRate(trees, outline.rate * (HasManyClasses(shape) ? 4 : 1));
   trees.set_rows_per_tree(outline.rows_per_tree);
   trees.set_features_per_split(outline.features_per_split);
   trees.set_l2(4);
@@ -142,7 +144,7 @@ std::vector<Recipe> BoostedTreesRecipes(const TableShape& shape) {
   const int depth = shape.rows() < 5000 ? 5 : shape.rows() < 100'000 ? 6 : 8;
   std::vector<Recipe> recipes = {
       {MakeTrees({.name = "trees", .depth = depth, .rate = 0.06, .arithmetic = 24}, shape),
-       Recipe::kSecond, 0.35},
+       Recipe::kSecond, HasManyClasses(shape) ? 0.08 : 0.3},
       {MakeTrees({.name = "shallow_trees",
                   .depth = depth / 2 + 1,
                   .rate = 0.07,

@@ -57,7 +57,8 @@ bool Coarsen(v1::ExtraTreesRecipe& forest, double most_rows) {
 
 bool Simplify(v1::TreeFeatures& features, int fewest_bins, int fewest_derived) {
   if (features.bins() > fewest_bins) {
-    features.set_bins(features.bins() / 2);
+    // In one step, as a worker keeps the table in each count of bins that it is asked for.
+    features.set_bins(fewest_bins);
     return true;
   }
   if (features.arithmetic() + features.crosses() <= fewest_derived) return false;

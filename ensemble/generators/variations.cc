@@ -47,7 +47,7 @@ void VaryInputs(v1::NetRecipe& net, const v1::NetRecipe& donor, Random& random) 
   net.set_input_scale(Jitter(random, net.input_scale(), 0.5, 0.5, 12));
   if (net.has_periodic() && Chance(random, 0.1)) {
     net.clear_periodic();
-  } else if (net.has_periodic() || Chance(random, 0.4)) {
+  } else if (net.has_periodic() || Chance(random, 0.25)) {
     v1::PeriodicSpec& periodic = *net.mutable_periodic();
     periodic.set_sigma(Jitter(random, periodic.sigma(), 0.9, 0.03, 10));
     periodic.set_frequencies(periodic.sigma() > 1 ? 16 : 8);
@@ -57,6 +57,11 @@ void VaryInputs(v1::NetRecipe& net, const v1::NetRecipe& donor, Random& random) 
 void VaryNet(v1::NetRecipe& net, const v1::NetRecipe& donor, double best_at, size_t rows,
              Random& random) {
   const bool still_improving = best_at > 0.55;
+  // Linear models are so cheap that they would otherwise crowd the search, and fit its noise.
+  if (net.hidden().empty() && Chance(random, 0.75)) {
+    *net.mutable_hidden() = donor.hidden();
+    net.set_epochs(std::max(net.epochs(), donor.epochs()));
+  }
   if (!net.hidden().empty()) VaryShape(net, still_improving, rows, random);
   VaryInputs(net, donor, random);
   v1::OptimizerSpec& optimizer = *net.mutable_optimizer();

@@ -1,6 +1,7 @@
 #include "ensemble/search/bounds.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <string>
 
@@ -10,18 +11,36 @@
 namespace accrete {
 namespace {
 
-// The file's envelope, the split and the winner's scores.
-constexpr double kFixedBytes = 1000;
 constexpr double kShareForReports = 0.02;
+// The file's envelope and the split.
+constexpr double kFixedBytes = 200;
+
+double DefaultSizeLimit(const v1::JobSpec& spec, const TableShape& shape) {
+  constexpr double kBytesInAMinute = 50e6;
+  constexpr double kMinutesWithoutLimit = 10;
+  constexpr double kMostMinutes = 400;
+  const double minutes = TimeLimit(spec).value_or(60 * kMinutesWithoutLimit) / 60;
+  // Where even a linear model is large, as with many texts, there must still be room for a few.
+  v1::Builder linear;
+  linear.mutable_net();
+  return std::max(kBytesInAMinute * std::sqrt(std::clamp(minutes, 1.0, kMostMinutes)),
+                  10 * shape.folds() * EstimateFold(linear, shape).bytes);
+}
 
 }  // namespace
+
+uint64_t ManifestBytesPerMember(const v1::Head& head) { return 1200 + 6 * head.name().size(); }
 
 v1::Cost MemberBounds(const v1::JobSpec& spec, const TableShape& shape) {
   v1::Cost bounds;
   bounds.set_latency(LatencyLimit(spec).value_or(0));
-  if (const std::optional<double> limit = SizeLimit(spec)) {
-    const auto described = static_cast<double>(spec.ByteSizeLong() + shape.schema.ByteSizeLong() +
-                                               shape.head.ByteSizeLong());
+  std::optional<double> limit = SizeLimit(spec);
+  if (!limit && spec.generator().has_portfolio()) limit = DefaultSizeLimit(spec, shape);
+  if (limit) {
+    // The winner's report takes no more than a member's.
+    const auto described =
+        static_cast<double>(spec.ByteSizeLong() + shape.schema.ByteSizeLong() +
+                            shape.head.ByteSizeLong() + ManifestBytesPerMember(shape.head));
     bounds.set_bytes(static_cast<uint64_t>(
         std::max(*limit * (1 - kShareForReports) - described - kFixedBytes, 1.0)));
   }

@@ -9,9 +9,10 @@
 namespace accrete {
 
 // What a member's entries in the manifest add to its size, at most.
-inline constexpr uint64_t kManifestBytesPerMember = 1200;
+uint64_t ManifestBytesPerMember(const v1::Head& head);
 
-// The most that the members may cost together. 0 is no bound.
+// The most that the members may cost together. 0 is no bound. The portfolio always has one on its
+// size, or it would keep every member that earned any weight at all.
 v1::Cost MemberBounds(const v1::JobSpec& spec, const TableShape& shape);
 
 bool IsWithin(const v1::Cost& cost, const v1::Cost& bounds);

@@ -100,16 +100,24 @@ std::vector<PlannedTask> Search::PlanRefit() const {
   if (incumbent() == nullptr || !shape_.IsRefitted()) return {};
   std::vector members(incumbent()->members().begin(), incumbent()->members().end());
   std::ranges::stable_sort(members, std::greater(), &v1::CandidateReport::Member::weight);
+  // Text features are learned from labels, so all rows need their own.
+  const double texts =
+      shape_.tokens_per_row > 0 ? longest_shared_ * (1 + shape_.HeldOutRatio()) : 0;
   std::vector<PlannedTask> tasks;
   for (const v1::CandidateReport::Member& member : members) {
     if (member.weight() == 0) break;
     const Subnetwork& subnetwork = *pool_.Find(member.name());
+    // Another sample of as many rows helps only if it has later ones.
+    const v1::Builder& builder = subnetwork.report.builder();
+    if (shape_.split.kind() == v1::Split::HOLD_OUT &&
+        TrainingRows(builder, shape_) < shape_.training_rows())
+      continue;
     v1::Task task = TrainingTask(tasks_made_ + tasks.size() + 1, subnetwork, 0);
     *task.mutable_train()->mutable_refit() = subnetwork.folds[0]->steps();
     // A step of a net costs what it did, while trees have more rows to visit.
-    const double growth = subnetwork.report.builder().has_net() ? 1 : 1 + shape_.HeldOutRatio();
+    const double growth = builder.has_net() ? 1 : 1 + shape_.HeldOutRatio();
     const double steps = std::lerp(subnetwork.report.best_at(), 1.0, 0.2);
-    tasks.push_back({std::move(task), growth * steps * seconds_spent_.at(member.name())});
+    tasks.push_back({std::move(task), texts + growth * steps * seconds_spent_.at(member.name())});
   }
   return tasks;
 }
@@ -126,7 +134,7 @@ v1::MixTask Search::DescribeMixing() const {
     entry.set_complexity(report.builder().complexity());
     entry.set_is_new(subnetwork.is_new);
     *entry.mutable_cost() = report.cost();
-    entry.mutable_cost()->set_bytes(report.cost().bytes() + kManifestBytesPerMember);
+    entry.mutable_cost()->set_bytes(report.cost().bytes() + ManifestBytesPerMember(shape_.head));
     for (const auto& fold : subnetwork.folds) entry.add_logits(fold->logits());
     lineup.pool.push_back(report.name());
     if (subnetwork.is_new) lineup.newcomers.push_back({report.name(), report.builder().name()});
@@ -160,6 +168,7 @@ void Search::Record(const v1::Task& task, const v1::TaskResult& result, double s
   } else if (task.has_train()) {
     Subnetwork& subnetwork = *pool_.Find(task.train().subnetwork());
     seconds_spent_[subnetwork.name()] += seconds;
+    longest_shared_ = std::max(longest_shared_, result.train().shared_seconds());
     if (result.has_train()) {
       subnetwork.folds[task.train().fold()] = result.train();
     } else {
@@ -227,7 +236,10 @@ void Search::Commit(const v1::MixResult& mixed) {
 
 std::optional<std::string> Search::ReasonToStop() const {
   if (reports_.empty()) return std::nullopt;
-  if (incumbent() == nullptr)
+  // The portfolio's second iteration brings trees, which may fit bounds that nets do not.
+  const bool may_recover =
+      spec_.generator().has_portfolio() && reports_.size() == 1 && spec_.iterations() != 1;
+  if (incumbent() == nullptr && !may_recover)
     return "no model could be trained; " + ExplainFailure(reports_.back());
   if (spec_.has_iterations()) {
     return std::ssize(reports_) >= spec_.iterations()
@@ -235,8 +247,9 @@ std::optional<std::string> Search::ReasonToStop() const {
                : std::nullopt;
   }
   if (std::ssize(reports_) <= spec_.patience()) return std::nullopt;
-  const double before = Winner(reports_[reports_.size() - 1 - spec_.patience()])->objective();
-  if (incumbent()->objective() < before * (1 - kLeastGain)) return std::nullopt;
+  const v1::CandidateReport* before = Winner(reports_[reports_.size() - 1 - spec_.patience()]);
+  if (before == nullptr || incumbent()->objective() < before->objective() * (1 - kLeastGain))
+    return std::nullopt;
   return absl::StrCat("the last ", spec_.patience(), " iterations brought no gain");
 }
 
@@ -271,7 +284,7 @@ std::vector<const v1::TrainResult*> Search::ModelFolds() const {
   std::vector<const v1::TrainResult*> folds;
   if (incumbent() == nullptr) return folds;
   v1::Cost cost = incumbent()->cost();
-  cost.set_bytes(cost.bytes() + kManifestBytesPerMember * incumbent()->members_size());
+  cost.set_bytes(cost.bytes() + ManifestBytesPerMember(shape_.head) * incumbent()->members_size());
   for (const v1::CandidateReport::Member& member : incumbent()->members()) {
     const Subnetwork& subnetwork = *pool_.Find(member.name());
     for (const std::optional<v1::TrainResult>& fold : subnetwork.folds) folds.push_back(&*fold);

@@ -26,7 +26,8 @@ struct IterationPlan {
 };
 
 // The state of one AdaNet search. It hands out tasks and takes their results, and sees only reports
-// and hashes: no data, threads or clock. Its state does not depend on the order of the results.
+// and hashes: no data, threads or clock. But for the seconds that it is told, its state does not
+// depend on the order of the results.
 //
 // One iteration is: BeginIteration; Record each training task; BeginMixing; Record the mix task.
 // After the last, if the split kept rows out of all training: PlanRefit; Record each task.
@@ -85,6 +86,7 @@ class Search {
   std::vector<v1::IterationReport> reports_;
   Pool pool_;
   std::map<std::string, double> seconds_spent_;
+  double longest_shared_ = 0;  // Of any task's shared_seconds.
   uint64_t tasks_made_ = 0;
 };
 

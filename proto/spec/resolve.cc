@@ -37,12 +37,7 @@ absl::Status ResolveLimits(v1::JobSpec& spec) {
                   " is not a length of time; write it like 90s, 10m or 1h30m");
 }
 
-absl::Status ResolveBounds(v1::JobSpec& spec) {
-  // The portfolio would otherwise keep every member that earned any weight at all.
-  if (!spec.has_max_size() && spec.generator().has_portfolio()) {
-    const double minutes = std::max(TimeLimit(spec).value_or(600) / 60, 1.0);
-    spec.set_max_size(absl::StrCat(std::lround(std::min(50 * std::sqrt(minutes), 1000.0)), "MB"));
-  }
+absl::Status CheckBounds(const v1::JobSpec& spec) {
   if (spec.has_max_size() && !IsPositive(SizeLimit(spec))) {
     return BadInput("--max-size needs a size with its unit, like 500kB or 20MB, not ",
                     Quote(spec.max_size()));
@@ -147,7 +142,7 @@ absl::StatusOr<v1::JobSpec> ResolveSpec(v1::JobSpec spec) {
   RETURN_IF_ERROR(CheckColumns(spec));
   RETURN_IF_ERROR(ResolveLimits(spec));
   RETURN_IF_ERROR(ResolveGenerator(*spec.mutable_generator()));
-  RETURN_IF_ERROR(ResolveBounds(spec));
+  RETURN_IF_ERROR(CheckBounds(spec));
   RETURN_IF_ERROR(ResolveCandidates(spec));
   FillDefaults(spec);
   return spec;

@@ -6,17 +6,30 @@
 #include "server/placement/placement.h"
 
 namespace accrete {
+namespace {
+
+// To pack, send, check and sync a model file.
+constexpr double kSecondsPerByte = 9e-9;
+// Over what these took, or are expected to take.
+constexpr double kMixingMargin = 1.5;
+constexpr double kRefitMargin = 1.15;
+// The most of the limit that refits get, for each held-out row per training row and at all. The
+// fewer rows a refit would add, the less of the search it is worth.
+constexpr double kRefitSharePerRatio = 2.5;
+constexpr double kMostRefitShare = 0.62;
+// The share of the free time that an iteration can take, and still leave enough to refit it.
+constexpr double kShareBeforeRefit = 0.4;
+
+}  // namespace
 
 void Deadlines::NoteMixing(double seconds) { mixing_ = std::max(0.8 * mixing_, seconds); }
 
 void Deadlines::NoteIncumbent(const Search& search, int slots) {
-  constexpr double kSecondsPerByte = 9e-9;
-  constexpr double kRefitMargin = 1.15;
   if (const v1::CandidateReport* incumbent = search.incumbent())
     writing_ = kSecondsPerByte * static_cast<double>(incumbent->cost().bytes());
-  // The fewer rows a refit would add, the less of the search it is worth.
-  const TableShape& shape = search.shape();
-  most_refitting_ = shape.IsRefitted() ? limit_ * std::min(0.6, 2.4 * shape.HeldOutRatio()) : 0;
+  if (!search.shape().IsRefitted()) return;
+  most_refitting_ =
+      limit_ * std::min(kMostRefitShare, kRefitSharePerRatio * search.shape().HeldOutRatio());
   std::vector<double> refits;
   for (const PlannedTask& planned : search.PlanRefit()) {
     refits.push_back(kRefitMargin * planned.seconds);
@@ -27,11 +40,14 @@ void Deadlines::NoteIncumbent(const Search& search, int slots) {
 
 double Deadlines::End() const { return limit_ - writing_; }
 
-double Deadlines::TrainingCutoff() const { return End() - 1.5 * mixing_ - 0.002 * limit_; }
+double Deadlines::TrainingCutoff() const {
+  return End() - kMixingMargin * mixing_ - 0.002 * limit_;
+}
 
 double Deadlines::TrainingTarget(double now) const {
-  const double latest = TrainingCutoff() - std::min(0.05 * limit_, 0.1 + 0.004 * limit_);
-  const double with_refit = now + 0.45 * (latest - now - refitting_);
+  const double last_steps = std::min(0.05 * limit_, 0.1 + 0.004 * limit_);
+  const double latest = TrainingCutoff() - last_steps;
+  const double with_refit = now + kShareBeforeRefit * (latest - now - refitting_);
   return std::min(latest, std::max(latest - most_refitting_, with_refit));
 }
 

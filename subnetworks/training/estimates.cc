@@ -8,6 +8,7 @@
 #include "subnetworks/backends/kernels.h"
 #include "subnetworks/heads/head.h"
 #include "subnetworks/training/net_trainer.h"
+#include "subnetworks/training/pilot.h"
 #include "table/encode/derived_features.h"
 #include "table/encode/text_features.h"
 #include "table/encode/tree_inputs.h"
@@ -19,9 +20,10 @@ constexpr double kNanosecond = 1e-9;
 constexpr double kSecondsPerTask = 2e-3;
 constexpr double kBytesPerFeature = 32;
 constexpr double kBytesPerNode = sizeof(kernels::Node) + sizeof(uint16_t);
-constexpr double kBytesPerText = 100'000;
 
-double ModelLatency(double features) { return kNanosecond * (2000 + 30 * features); }
+double ModelLatency(const TableShape& shape, double features) {
+  return kNanosecond * (2000 + 30 * features + 25 * shape.tokens_per_row);
+}
 
 double NetLatency(double parameters) { return kNanosecond * 0.4 * parameters; }
 
@@ -42,8 +44,9 @@ double Pairs(double count) { return count * (count - 1) / 2; }
 
 double PilotSeconds(const TableShape& shape, double rows, double derived) {
   const double fields = static_cast<double>(FieldsOf(shape.schema).size());
-  const double per_row = std::min(LogitWidth(shape.head), 4) * (1000 + 20 * fields) + 120 * derived;
-  return derived == 0 ? 0 : kNanosecond * (std::min(rows, 8000.0) + 500) * per_row;
+  const int width = LogitWidth(shape.head);
+  const double per_row = PilotRounds(width) * width * (50 + fields) + (110 + 10 * width) * derived;
+  return derived == 0 ? 0 : kNanosecond * (std::min<double>(rows, kMostPilotRows) + 500) * per_row;
 }
 
 bool SeemsTwoValued(std::span<const double> cells) {
@@ -91,9 +94,9 @@ Estimate EstimateNet(const v1::NetRecipe& recipe, const TableShape& shape, doubl
   const double examples = steps ? *steps * recipe.batch_size() : recipe.epochs() * rows;
   return {GatherSeconds(shape, rows, features + 5 * derived) + PilotSeconds(shape, rows, derived) +
               examples * per_example,
-          sizeof(float) * parameters + kBytesPerFeature * features + kBytesPerText * texts +
-              500 * (recipe.ranks() ? numbers : derived),
-          ModelLatency(features) + NetLatency(weights)};
+          sizeof(float) * parameters + kBytesPerFeature * features +
+              TextFeatureBytes(shape.head) * texts + 500 * (recipe.ranks() ? numbers : derived),
+          ModelLatency(shape, features) + NetLatency(weights)};
 }
 
 struct TreeInputEstimate {
@@ -119,8 +122,8 @@ TreeInputEstimate EstimateTreeInputs(const v1::TreeFeatures& options, const Tabl
       GatherSeconds(shape, rows, 4 * inputs.features) + PilotSeconds(shape, rows, derived),
       kBytesPerFeature * inputs.features +
           sizeof(double) * (numbers - shape.flag_fields) * bins / 2 +
-          kBytesPerText * CountFields(shape, Field::kTokens),
-      ModelLatency(inputs.features)};
+          TextFeatureBytes(shape.head) * CountFields(shape, Field::kTokens),
+      ModelLatency(shape, inputs.features)};
   return inputs;
 }
 
@@ -153,8 +156,10 @@ Estimate EstimateExtraTrees(const v1::ExtraTreesRecipe& recipe, const TableShape
   const double per_tree =
       CacheFactor(20 * rows * features) * tries * (2 * rows * std::log2(2 * leaves) + 50 * leaves);
   Estimate estimate = WithForest(inputs, kNanosecond * trees * per_tree, trees, 2 * leaves);
+  // Small leaves are mostly pure, and so share their values.
+  const double distinct = std::min(1.0, recipe.min_split_rows() / 30.0);
   if (const int width = LogitWidth(shape.head); width > 1)
-    estimate.bytes += trees * leaves * sizeof(float) * width / 20;
+    estimate.bytes += distinct * trees * leaves * sizeof(float) * width;
   return estimate;
 }
 
@@ -164,6 +169,11 @@ TableShape ShapeOf(const Dataset& dataset) {
   TableShape shape{dataset.schema, dataset.head, dataset.split, HasPositiveLabel(dataset)};
   for (size_t place = 0; const Field& field : FieldsOf(dataset.schema)) {
     if (field.kind == Field::kNumber && SeemsTwoValued(dataset.table[place])) ++shape.flag_fields;
+    if (field.kind == Field::kTokens) {
+      shape.tokens_per_row +=
+          static_cast<double>(dataset.table.fields[place].As<uint32_t>().size()) /
+          static_cast<double>(dataset.table.rows);
+    }
     ++place;
   }
   return shape;
@@ -188,8 +198,8 @@ double TrainingRows(const v1::Builder& builder, const TableShape& shape) {
                                 : shape.training_rows();
 }
 
-double EstimateLatency(const FoldModel& model) {
-  const double fixed = ModelLatency(static_cast<double>(model.features.size()));
+double EstimateLatency(const FoldModel& model, const TableShape& shape) {
+  const double fixed = ModelLatency(shape, static_cast<double>(model.features.size()));
   if (const Net* net = std::get_if<Net>(&model.family))
     return fixed + NetLatency(static_cast<double>(net->parameters.As<float>().size()));
   const auto& forest = std::get<Forest>(model.family);

@@ -2,7 +2,8 @@
 #define ACCRETE_SUBNETWORKS_TRAINING_ESTIMATES_H_
 
 // What training and predicting cost on one recent core. These figures are computed and not
-// measured, so a search may use them and still write the same bytes on every run.
+// measured, so a search may use them and still write the same bytes on every run. The
+// constants are nanoseconds, fitted to runs on a Zen 5 core.
 
 #include <optional>
 
@@ -18,6 +19,7 @@ struct TableShape {
   v1::Head head;
   v1::Split split;
   bool positive_label = false;
+  double tokens_per_row = 0;
   int flag_fields = 0;  // Numbers that seem to take only two values.
 
   int folds() const { return split.folds(); }
@@ -58,7 +60,7 @@ Estimate EstimateFold(const v1::Builder& builder, const TableShape& shape,
 double TrainingRows(const v1::Builder& builder, const TableShape& shape);
 
 // The seconds to predict one row.
-double EstimateLatency(const FoldModel& model);
+double EstimateLatency(const FoldModel& model, const TableShape& shape);
 
 }  // namespace accrete
 

@@ -9,15 +9,16 @@
 
 namespace accrete {
 
+int PilotRounds(int logits) { return std::clamp(80 / logits, 3, 20); }
+
 absl::StatusOr<Pilot> FlyPilot(const FeatureList& features, const FoldInputs& inputs) {
-  constexpr size_t kMostRows = 8000;
   const Dataset& dataset = inputs.dataset();
   const auto head = MakeHead(dataset.head);
-  Pilot pilot{.rows = SampleRows(inputs.training, kMostRows, DeriveSeed(inputs.seed, "pilot"))};
+  Pilot pilot{.rows =
+                  SampleRows(inputs.training, kMostPilotRows, DeriveSeed(inputs.seed, "pilot"))};
   ASSIGN_OR_RETURN(Booster booster, StartBooster({dataset, features, pilot.rows, pilot.rows, 31},
                                                  {{"max_depth", "3"}, {"eta", "0.4"}}));
-  while (booster.rounds() < std::clamp(80 / head->width(), 3, 20))
-    RETURN_IF_ERROR(booster.AddRound());
+  while (booster.rounds() < PilotRounds(head->width())) RETURN_IF_ERROR(booster.AddRound());
 
   ASSIGN_OR_RETURN(pilot.errors, booster.WatchedOutputs());
   std::vector<double> logits(head->width());

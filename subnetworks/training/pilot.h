@@ -6,6 +6,11 @@
 
 namespace accrete {
 
+inline constexpr size_t kMostPilotRows = 8000;
+
+// A round grows a tree for each logit.
+int PilotRounds(int logits);
+
 // A few fast rounds of boosting on a sample of the training rows, which learn what single columns
 // can tell. `features` are as FitTreeInputs makes them.
 absl::StatusOr<Pilot> FlyPilot(const FeatureList& features, const FoldInputs& inputs);

@@ -150,6 +150,12 @@ FeatureList FitTextFeatures(const CrossFitting& fitting, size_t field) {
   return features;
 }
 
+double TextFeatureBytes(const v1::Head& head) {
+  const size_t width = QuantityCount(head, kMostScores);
+  return static_cast<double>(std::min(kMostTokens, kMostWeights / width) * (1 + width) *
+                             sizeof(float));
+}
+
 int TextFeatureCount(const v1::Head& head) {
   return QuantityCount(head, kMostScores) + static_cast<int>(kKeywords);
 }

@@ -12,6 +12,8 @@ FeatureList FitTextFeatures(const CrossFitting& fitting, size_t field);
 
 // At most how many values those give.
 int TextFeatureCount(const v1::Head& head);
+// About the most bytes that they add to a fold's model.
+double TextFeatureBytes(const v1::Head& head);
 
 }  // namespace accrete
 

@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "proto/spec/resolve.h"
+#include "table/encode/text_features.h"
 #include "table/fields.h"
 #include "table/schema/categories.h"
 #include "table/schema/columns.h"
@@ -131,6 +132,23 @@ void Describe(v1::Split::Kind kind, const std::string& column, Dataset& dataset)
                                             : std::ranges::count(folds, Folds::kNeverHeldOut));
 }
 
+int ChooseFoldCount(const v1::JobSpec& spec, const Dataset& dataset) {
+  if (spec.has_folds()) return spec.folds();
+  const size_t rows = dataset.table.rows;
+  const int folds = DefaultFoldCount(rows, dataset.table.fields.size(),
+                                     std::max(1, dataset.head.classes_size() - 1), TimeLimit(spec));
+  // A model holds each member once per fold, so tight bounds are better spent on fewer folds.
+  constexpr double kModestBytes = 100e3;
+  constexpr double kModestLatency = 25e-6;
+  const auto texts = static_cast<double>(std::ranges::count(TokenFields(dataset.schema), true));
+  const double models = std::min(
+      SizeLimit(spec).value_or(HUGE_VAL) / (kModestBytes + texts * TextFeatureBytes(dataset.head)),
+      LatencyLimit(spec).value_or(HUGE_VAL) / kModestLatency);
+  if (models >= 4) return models >= 16 ? folds : std::min(folds, 4);
+  // A tenth of a small table is too little to validate on, if there is any choice.
+  return rows >= 5000 || (texts > 0 && models < 2) ? 1 : 2;
+}
+
 Blob JoinTokens(const Table& first, const Table& second, size_t field) {
   std::vector<uint32_t> packed(first.rows + second.rows + 1);
   size_t next = 0;
@@ -171,11 +189,7 @@ absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec
   }
   TieDuplicates(dataset, notes);
   const bool has_classes = dataset.head.kind() != v1::Head::REGRESSION;
-  const int folds =
-      spec.has_folds()
-          ? spec.folds()
-          : DefaultFoldCount(rows.size(), dataset.table.fields.size(),
-                             std::max(1, dataset.head.classes_size() - 1), TimeLimit(spec));
+  const int folds = ChooseFoldCount(spec, dataset);
   const uint64_t seed = DeriveSeed(spec.seed(), "split");
   if (folds == 1) {
     dataset.folds = HoldOut(dataset.targets, has_classes, seed);

@@ -56,8 +56,8 @@ int DefaultFoldCount(size_t rows, size_t fields, int logits, std::optional<doubl
                               (1 + static_cast<double>(fields) / 50) * std::cbrt(logits);
   const double tasks_per_core = seconds.value_or(kSecondsWithoutLimit) / typical_task;
   if (rows >= 50'000 && tasks_per_core < 12) return 1;
-  if (rows >= 200'000 || tasks_per_core < 25) return 4;
-  return tasks_per_core < 75 ? 6 : 8;
+  if (rows >= 200'000 || tasks_per_core < 40) return 4;
+  return tasks_per_core < 200 ? 6 : 8;
 }
 
 Folds DealFolds(const Targets& targets, bool has_classes, int count, uint64_t seed) {

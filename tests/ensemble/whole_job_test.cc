@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
 #include "ensemble/model/model.h"
+#include "ensemble/search/bounds.h"
 #include "table/read/csv.h"
 #include "table/schema/columns.h"
 #include "tests/support/checks.h"
@@ -15,6 +16,26 @@ using absl::StrCat;
 
 const v1::CandidateReport& Final(const ModelFile& model) {
   return *Winner(*model.manifest.iterations().rbegin());
+}
+
+TEST(DefaultSize, GrowsWithTheTimeAndTheTableAndIsOnlyThePortfolios) {
+  TableShape shape = ShapeOf(DatasetOf(SampleCsv(v1::Head::BINARY, 100)));
+  const auto megabytes = [&](const std::string& spec) {
+    return static_cast<double>(MemberBounds(Spec(spec), shape).bytes()) / 1e6;
+  };
+  EXPECT_NEAR(megabytes("time: 6s"), 49, 0.1);
+  EXPECT_NEAR(megabytes("time: 4m"), 98, 0.1);
+  EXPECT_EQ(megabytes("generator: simple_dnn"), 0);
+  for (int i = 0; i < 30; ++i) shape.schema.add_columns()->set_type(v1::Column::TEXT);
+  EXPECT_GT(megabytes("time: 6s"), 200);
+}
+
+TEST(BoundedJob, GetsFewerFoldsUnlessTheSpecNamesThem) {
+  const std::string csv = SampleCsv(v1::Head::BINARY, 300);
+  EXPECT_EQ(DatasetOf(csv, "max_size: 5MB").split.folds(), 8);
+  EXPECT_EQ(DatasetOf(csv, "max_size: 1MB").split.folds(), 4);
+  EXPECT_EQ(DatasetOf(csv, "max_latency: 60us").split.folds(), 2);
+  EXPECT_EQ(DatasetOf(csv, "{max_latency: 60us, folds: 5}").split.folds(), 5);
 }
 
 TEST(BoundedJob, StaysWithinItsSizeAndLatencyAndStillLearns) {

@@ -79,13 +79,10 @@ TEST(Spec, RefusalsNameTheCause) {
   for (const auto& [text, words] : cases) EXPECT_TRUE(Refused(Read(text), words)) << text;
 }
 
-TEST(Bounds, TakeUnitsAndDefaultOnlyForThePortfolio) {
+TEST(Bounds, NeedTheirUnits) {
   EXPECT_EQ(SizeLimit(Spec("max_size: 1.5 MB")), 1.5e6);
   EXPECT_EQ(SizeLimit(Spec("max_size: 2KiB")), 2048);
   EXPECT_EQ(LatencyLimit(Spec("max_latency: 250us")), 250e-6);
-  EXPECT_EQ(SizeLimit(Spec("time: 6s")), 50e6);
-  EXPECT_EQ(SizeLimit(Spec("time: 4m")), 100e6);
-  EXPECT_EQ(SizeLimit(Spec("generator: simple_dnn")), std::nullopt);
   for (const std::string bound :
        {"max_size: '20'", "max_size: -1MB", "max_latency: '5'", "max_latency: 0s"})
     EXPECT_TRUE(Refused(ResolveSpec(Must(ParseSpec("label: y\n" + bound))), "with its unit"));
