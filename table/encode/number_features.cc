@@ -58,9 +58,8 @@ v1::Feature::Ranked FitRanks(std::span<const double> sorted) {
     const double knot =
         sorted[static_cast<size_t>(count / (1 + std::exp(-kWidestLogit * step / kSteps)))];
     if (!ranked.knots().empty() && knot == *ranked.knots().rbegin()) continue;
-    const auto ties = std::ranges::equal_range(sorted, knot);
-    const double rank =
-        static_cast<double>(ties.begin() - sorted.begin()) + static_cast<double>(ties.size()) / 2;
+    const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), knot);
+    const double rank = static_cast<double>((first - sorted.begin()) + (last - sorted.begin())) / 2;
     ranked.add_knots(knot);
     ranked.add_scores(static_cast<float>(std::log(rank / (count - rank)) / std::log(9)));
   }

@@ -112,7 +112,7 @@ TEST(HoldOut, IsATenthOfTheRowsInWholeGroups) {
       "{folds: 1, group: g}"))));
   EXPECT_EQ(dataset.split.kind(), v1::Split::HOLD_OUT);
   EXPECT_EQ(dataset.split.held_out_rows(), 40);
-  for (const Row row : dataset.folds.HeldOut(0)) EXPECT_EQ(dataset.folds.of_row[row / 4 * 4], 0);
+  for (const Row row : dataset.folds.HeldOut(0)) EXPECT_EQ(dataset.folds.of_row[row - row % 4], 0);
 }
 
 TEST(ValidationFile, IsTheOnlyFoldAndTeachesTheSchemaNothing) {
