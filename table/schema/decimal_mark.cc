@@ -114,13 +114,15 @@ absl::StatusOr<char> ChooseMarkLike(const Cells& cells, const v1::NumberFormat& 
 
   // The two readings differ a thousandfold, so this much slack still tells them apart.
   constexpr double kSlack = 10;
-  const auto fits = [&](char mark) {
+  const auto fits = [&](char mark, double slack) {
     const double size = std::abs(ParseQuantity(open, mark)->value);
-    return size >= training.smallest() / kSlack && size <= training.largest() * kSlack;
+    return size >= training.smallest() / slack && size <= training.largest() * slack;
   };
-
-  if (fits(trained) != fits(Other(trained))) return fits(trained) ? trained : Other(trained);
-  return same_dialect ? trained : AskTheFile(cells, evidence);
+  const char other = Other(trained);
+  if (fits(trained, kSlack) != fits(other, kSlack)) return fits(trained, kSlack) ? trained : other;
+  // A column of text can keep its habits when the numbers around it change theirs.
+  if (same_dialect || (fits(trained, 1) && !fits(other, 1))) return trained;
+  return AskTheFile(cells, evidence);
 }
 
 }  // namespace accrete

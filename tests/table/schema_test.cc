@@ -219,6 +219,13 @@ TEST(Labels, ToScoreMustBeKnownClasses) {
                       "line 3, column 'y': training had no class 'c'"));
 }
 
+TEST(LaterFile, KeepsThousandsThatOnlyFitTheTrainingRangeThatWay) {
+  const v1::Schema schema =
+      DatasetOf("a,price,y\n0.5,$15,0\n1.5,\"$2,300\",1\n2.5,\"$47,000\",0\n").schema;
+  const TextTable text = Must(ParseCsv("a;price\n0,25;$2,300\n1,5;$980\n"));
+  EXPECT_THAT(Values(Must(ApplySchema(schema, text, RowRange(0, 2))), 1), ElementsAre(2300, 980));
+}
+
 TEST(Dataset, SurvivesPackingAndIsCheckedOnArrival) {
   Dataset dataset = DatasetOf("c,y\nu,0\nv,1\nu,1\n");
   EXPECT_THAT(Values(Must(UnpackDataset(PackDataset(dataset))).table, 0), ElementsAre(0, 1, 0));
