@@ -2,15 +2,14 @@
 
 #include <xgboost/c_api.h>
 
-#include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <functional>
 #include <vector>
 
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/status.h"
+#include "bench/support.h"
 #include "subnetworks/training/booster.h"
 
 namespace accrete {
@@ -56,11 +55,6 @@ float PredictWithXgboost(const Booster& booster, const Matrix<float>& rows) {
   return failed == 0 ? outputs[rows.rows() - 1] : std::nanf("");
 }
 
-double Median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
 absl::Status Compare(const Booster& booster, const Forest& forest, int depth, size_t count,
                      Random& random) {
   std::vector<double> ours;
@@ -96,8 +90,4 @@ absl::Status Measure() {
 }  // namespace
 }  // namespace accrete
 
-int main() {
-  const absl::Status status = accrete::Measure();
-  if (!status.ok()) std::fprintf(stderr, "%s\n", status.ToString().c_str());
-  return status.ok() ? 0 : 1;
-}
+int main() { return accrete::ExitStatus(accrete::Measure()); }

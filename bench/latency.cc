@@ -3,12 +3,12 @@
 
 #include <tbb/task_arena.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <vector>
 
 #include "base/clock.h"
 #include "base/status.h"
+#include "bench/support.h"
 #include "ensemble/model/model.h"
 #include "table/read/read.h"
 #include "table/schema/columns.h"
@@ -26,8 +26,7 @@ absl::StatusOr<double> MedianSeconds(const Model& model, const TextTable& text) 
     model.Predict(table);
     seconds.push_back(SteadySeconds() - start);
   }
-  std::ranges::sort(seconds);
-  return seconds[kTurns / 2];
+  return Median(seconds);
 }
 
 absl::Status Measure(std::span<char*> arguments) {
@@ -48,7 +47,5 @@ absl::Status Measure(std::span<char*> arguments) {
 }  // namespace accrete
 
 int main(int argc, char** argv) {
-  const absl::Status status = accrete::Measure({argv + 1, argv + argc});
-  if (!status.ok()) std::fprintf(stderr, "%s\n", status.ToString().c_str());
-  return status.ok() ? 0 : 1;
+  return accrete::ExitStatus(accrete::Measure({argv + 1, argv + argc}));
 }

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/status.h"
+#include "bench/support.h"
 #include "proto/spec/resolve.h"
 #include "subnetworks/backends/kernels.h"
 #include "subnetworks/training/trainer.h"
@@ -75,7 +76,5 @@ absl::Status Measure(std::span<char*> arguments) {
 }  // namespace accrete
 
 int main(int argc, char** argv) {
-  const absl::Status status = accrete::Measure({argv + 1, argv + argc});
-  if (!status.ok()) std::fprintf(stderr, "%s\n", status.ToString().c_str());
-  return status.ok() ? 0 : 1;
+  return accrete::ExitStatus(accrete::Measure({argv + 1, argv + argc}));
 }

@@ -56,7 +56,7 @@ v1::Builder MakeNet(const NetOutline& outline, const TableShape& shape) {
       static_cast<int>(std::clamp<size_t>(std::bit_floor(shape.rows() / 24), 32, 256)));
   net.set_epochs(static_cast<int>(
       std::clamp(outline.examples / rows, outline.examples / 40'000, outline.examples / 6000)));
-  net.set_patience(std::clamp(net.epochs() / 3, 8, 22));
+  net.set_patience(UsualPatience(net));
   net.mutable_schedule()->set_warm_up(0.1);
   net.mutable_schedule()->set_final_factor(0.01);
   net.mutable_optimizer()->set_learning_rate(outline.learning_rate * (rows < 100'000 ? 1 : 0.5));

@@ -136,6 +136,8 @@ v1::Builder ShrinkToFit(v1::Builder builder, const Estimate& room, const Forecas
   return ResolveBuilder(builder);
 }
 
+int UsualPatience(const v1::NetRecipe& net) { return std::clamp(net.epochs() / 3, 8, 22); }
+
 void SetRate(v1::BoostedTreesRecipe& trees, double rate) {
   trees.set_learning_rate(rate);
   trees.set_patience(static_cast<int>(2.5 / rate) + 8);

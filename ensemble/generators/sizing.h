@@ -13,6 +13,9 @@ v1::Builder ShrinkToFit(v1::Builder builder, const Estimate& room, const Forecas
 // Sets the rate of boosting, and the patience that suits it.
 void SetRate(v1::BoostedTreesRecipe& trees, double rate);
 
+// The patience that suits a net's epochs.
+int UsualPatience(const v1::NetRecipe& net);
+
 }  // namespace accrete
 
 #endif  // ACCRETE_ENSEMBLE_GENERATORS_SIZING_H_

@@ -71,7 +71,7 @@ void VaryNet(v1::NetRecipe& net, const v1::NetRecipe& donor, double best_at, siz
   const double stretch = still_improving ? 1.7 : std::clamp(4 * best_at, 0.7, 1.2);
   net.set_epochs(static_cast<int>(Jitter(random, net.epochs() * stretch + 1, 0.25, 4, 2000)));
   // A net that improves to the end often pauses while its rate is high.
-  net.set_patience(still_improving ? 0 : std::clamp(net.epochs() / 3, 8, 22));
+  net.set_patience(still_improving ? 0 : UsualPatience(net));
 }
 
 void VaryFeatures(v1::TreeFeatures& features, const v1::TreeFeatures& donor, Random& random) {
