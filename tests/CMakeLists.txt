@@ -19,6 +19,7 @@ add_executable(accrete_tests
   proto/spec_test.cc
   server/coordinator_test.cc
   server/services_test.cc
+  subnetworks/checkpoint_test.cc
   subnetworks/gradients_test.cc
   subnetworks/net_training_test.cc
   subnetworks/trees_test.cc

@@ -89,6 +89,7 @@ std::string DescribeRefit(const v1::Manifest& manifest) {
     total += member.weights(0).values(0);
     refitted += member.refitted() ? member.weights(0).values(0) : 0;
   }
+  if (total == 0) return "";
   if (refitted == total) return "The members were then trained again, with those rows too.\n";
   if (refitted == 0) return "The limits left no room to train the members on those rows too.\n";
   return absl::StrFormat(

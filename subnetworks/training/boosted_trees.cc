@@ -23,6 +23,12 @@ constexpr double kLeastGain = 1e-4;
 constexpr double kRatePerCheck = 0.2;
 // Converting the trees takes a share of the time that growing them did.
 constexpr double kTimeForGrowing = 0.88;
+// A stretch of rounds, after which a checkpoint can be made, takes a second or two.
+constexpr double kVisitsPerStretch = 4e9;
+
+int32_t BoosterSeed(uint64_t seed) {
+  return static_cast<int32_t>(seed % std::numeric_limits<int32_t>::max());
+}
 
 Booster::Options BoosterOptions(const v1::BoostedTreesRecipe& recipe, uint64_t seed) {
   return {
@@ -33,7 +39,7 @@ Booster::Options BoosterOptions(const v1::BoostedTreesRecipe& recipe, uint64_t s
       {"colsample_bynode", absl::StrCat(recipe.features_per_split())},
       {"lambda", absl::StrCat(recipe.l2())},
       {"min_child_weight", absl::StrCat(recipe.min_leaf_weight())},
-      {"seed", absl::StrCat(seed % std::numeric_limits<int32_t>::max())},
+      {"seed", absl::StrCat(BoosterSeed(seed))},
   };
 }
 
@@ -47,11 +53,42 @@ class BoostedTreesTrainer : public Trainer {
         features_(std::move(features)),
         rounds_per_check_(std::clamp(static_cast<int>(kRatePerCheck / recipe.learning_rate()), 1,
                                      recipe.patience())),
+        // Each level of each tree visits every cell.
+        visits_per_round_(static_cast<double>(inputs.training.size()) * features_.width() *
+                          recipe.depth() * LogitWidth(inputs.dataset().head)),
+        rounds_per_stretch_(
+            static_cast<int>(std::clamp(kVisitsPerStretch / visits_per_round_, 4.0, 512.0))),
         judge_(inputs.dataset().head, inputs.dataset().targets.Select(inputs.held_out)),
         booster_(std::move(booster)) {}
 
   absl::Status Advance(double time_used) override {
     RETURN_IF_ERROR(booster_.AddRound());
+    RETURN_IF_ERROR(JudgeRound(time_used));
+    if (done_ || booster_.rounds() % rounds_per_stretch_ != 0) return absl::OkStatus();
+    return booster_.EndStretch(BoosterSeed(DeriveSeed(inputs_.seed, booster_.rounds())));
+  }
+
+  bool done() const override { return done_; }
+
+  void Carry(Checkpoint& checkpoint) override {
+    booster_.Carry(checkpoint);
+    judge_.Carry(checkpoint);
+    checkpoint.Carry(best_loss_, best_rounds_);
+  }
+
+  bool can_save() const override { return booster_.is_between_stretches(); }
+
+  absl::StatusOr<TrainedFold> Finish() override {
+    if (best_rounds_ == 0)
+      return BadInput("boosting diverged; lower the learning_rate or raise l2");
+    ASSIGN_OR_RETURN(Forest forest, booster_.ToForest(best_rounds_));
+    return TrainedFold{ForestModel(std::move(forest), features_, link_, inputs_.dataset().head),
+                       judge_.fair_logits(), visits_per_round_ * booster_.rounds(),
+                       MakeSteps(booster_.rounds(), best_rounds_)};
+  }
+
+ private:
+  absl::Status JudgeRound(double time_used) {
     const int rounds = booster_.rounds();
     if (inputs_.refit) {
       best_rounds_ = rounds;
@@ -70,26 +107,13 @@ class BoostedTreesTrainer : public Trainer {
     return absl::OkStatus();
   }
 
-  bool done() const override { return done_; }
-
-  absl::StatusOr<TrainedFold> Finish() override {
-    if (best_rounds_ == 0)
-      return BadInput("boosting diverged; lower the learning_rate or raise l2");
-    ASSIGN_OR_RETURN(Forest forest, booster_.ToForest(best_rounds_));
-    const v1::Head& head = inputs_.dataset().head;
-    // Each level of each tree visits every cell.
-    const double visits = static_cast<double>(inputs_.training.size()) * features_.width() *
-                          recipe_.depth() * LogitWidth(head) * booster_.rounds();
-    return TrainedFold{ForestModel(std::move(forest), features_, link_, head), judge_.fair_logits(),
-                       visits, MakeSteps(booster_.rounds(), best_rounds_)};
-  }
-
- private:
   const v1::BoostedTreesRecipe recipe_;
   const v1::Link link_;
   const FoldInputs inputs_;
   const FeatureList features_;
   const int rounds_per_check_;
+  const double visits_per_round_;
+  const int rounds_per_stretch_;
   HeldOutJudge judge_;
   Booster booster_;
   bool done_ = false;

@@ -84,6 +84,25 @@ void AppendTree(const nlohmann::json& tree, int output, ForestBuilder& forest) {
   }
 }
 
+// Appends a saved model's trees for as long as more are `wanted`, and counts that down.
+absl::Status AppendTrees(const Blob& slice, size_t& wanted, ForestBuilder& forest) {
+  try {
+    const nlohmann::json saved = nlohmann::json::from_ubjson(slice.bytes());
+    const nlohmann::json& model = saved.at("learner").at("gradient_booster").at("model");
+    for (size_t tree = 0; tree < model.at("trees").size() && wanted > 0; ++tree, --wanted)
+      AppendTree(model.at("trees").at(tree), model.at("tree_info").at(tree).get<int>(), forest);
+  } catch (const nlohmann::json::exception& error) {
+    return absl::InternalError(absl::StrCat("cannot read XGBoost's trees: ", error.what()));
+  }
+  return absl::OkStatus();
+}
+
+std::vector<float> Repeated(const std::vector<float>& row, size_t rows) {
+  std::vector<float> values;
+  for (size_t i = 0; i < rows; ++i) values.insert(values.end(), row.begin(), row.end());
+  return values;
+}
+
 }  // namespace
 
 absl::StatusOr<Booster> Booster::Create(const Data& data, const Options& options) {
@@ -92,59 +111,89 @@ absl::StatusOr<Booster> Booster::Create(const Data& data, const Options& options
   Booster made;
   made.prior_.assign(data.prior.begin(), data.prior.end());
   made.features_ = data.features.columns();
-  ASSIGN_OR_RETURN(made.training_, BinRows(data.features, data.bins));
-  RETURN_IF_ERROR(made.SetPrior(made.training_, data.features.rows()));
-  void* training = made.training_.get();
+  ASSIGN_OR_RETURN(made.training_.matrix, BinRows(data.features, data.bins));
+  made.training_.margins = Repeated(made.prior_, data.features.rows());
+  void* training = made.training_.matrix.get();
   RETURN_IF_ERROR(
       Check(XGDMatrixSetFloatInfo(training, "label", data.labels.data(), data.labels.size())));
   RETURN_IF_ERROR(
       Check(XGDMatrixSetFloatInfo(training, "weight", data.weights.data(), data.weights.size())));
 
-  // XGBoost caches the predictions of the matrices named here, so a round walks only its own trees.
-  std::vector<DMatrixHandle> cached = {training};
   if (const Matrix<float>& rows = data.watched; rows.rows() > 0) {
-    RETURN_IF_ERROR(Check(XGDMatrixCreateFromMat_omp(
-        rows.values().data(), rows.rows(), rows.columns(), std::numeric_limits<float>::quiet_NaN(),
-        &cached.emplace_back(), 1)));
-    made.watched_ = Handle(cached.back(), XGDMatrixFree);
-    RETURN_IF_ERROR(made.SetPrior(made.watched_, rows.rows()));
+    DMatrixHandle watched = nullptr;
+    RETURN_IF_ERROR(
+        Check(XGDMatrixCreateFromMat_omp(rows.values().data(), rows.rows(), rows.columns(),
+                                         std::numeric_limits<float>::quiet_NaN(), &watched, 1)));
+    made.watched_ = {Handle(watched, XGDMatrixFree), Repeated(made.prior_, rows.rows())};
   }
-  BoosterHandle booster = nullptr;
-  RETURN_IF_ERROR(Check(XGBoosterCreate(cached.data(), cached.size(), &booster)));
-  made.booster_ = Handle(booster, XGBoosterFree);
-  Options all = {{"nthread", "1"},
-                 {"tree_method", "hist"},
-                 {"max_bin", absl::StrCat(data.bins)},
-                 {"max_leaves", absl::StrCat(ForestBuilder::kMostLeaves)}};
-  all.insert(all.end(), options.begin(), options.end());
-  for (const auto& [name, value] : all) {
-    RETURN_IF_ERROR(Check(XGBoosterSetParam(booster, name.c_str(), value.c_str())));
-  }
+  made.options_ = {{"nthread", "1"},
+                   {"tree_method", "hist"},
+                   {"max_bin", absl::StrCat(data.bins)},
+                   {"max_leaves", absl::StrCat(ForestBuilder::kMostLeaves)}};
+  made.options_.insert(made.options_.end(), options.begin(), options.end());
   return made;
 }
 
-absl::Status Booster::SetPrior(const Handle& matrix, size_t rows) const {
-  std::vector<float> margins;
-  for (size_t row = 0; row < rows; ++row)
-    margins.insert(margins.end(), prior_.begin(), prior_.end());
-  return Check(XGDMatrixSetFloatInfo(matrix.get(), "base_margin", margins.data(), margins.size()));
+absl::Status Booster::BeginStretch() {
+  // XGBoost caches the predictions of the matrices named here, so a round walks only its own trees.
+  std::vector<DMatrixHandle> cached;
+  for (const Examples* examples : {&training_, &watched_}) {
+    if (examples->matrix == nullptr) continue;
+    cached.push_back(examples->matrix.get());
+    RETURN_IF_ERROR(Check(XGDMatrixSetFloatInfo(
+        cached.back(), "base_margin", examples->margins.data(), examples->margins.size())));
+  }
+  BoosterHandle booster = nullptr;
+  RETURN_IF_ERROR(Check(XGBoosterCreate(cached.data(), cached.size(), &booster)));
+  booster_ = Handle(booster, XGBoosterFree);
+  for (const auto& [name, value] : options_)
+    RETURN_IF_ERROR(Check(XGBoosterSetParam(booster, name.c_str(), value.c_str())));
+  if (rounds_ == 0) return absl::OkStatus();
+  return Check(XGBoosterSetParam(booster, "seed", absl::StrCat(seed_).c_str()));
 }
 
 absl::Status Booster::AddRound() {
-  return Check(XGBoosterUpdateOneIter(booster_.get(), rounds_++, training_.get()));
+  if (is_between_stretches()) RETURN_IF_ERROR(BeginStretch());
+  return Check(
+      XGBoosterUpdateOneIter(booster_.get(), rounds_++ - earlier_rounds_, training_.matrix.get()));
 }
 
-absl::StatusOr<Matrix<float>> Booster::WatchedOutputs() {
+absl::Status Booster::EndStretch(uint32_t seed) {
+  for (Examples* examples : {&training_, &watched_}) {
+    if (examples->matrix == nullptr) continue;
+    ASSIGN_OR_RETURN(const std::span<const float> margins, Margins(*examples));
+    std::ranges::copy(margins, examples->margins.begin());
+  }
+  ASSIGN_OR_RETURN(const std::vector<Blob> slices, SaveSlices(rounds_ - earlier_rounds_));
+  slices_.insert(slices_.end(), slices.begin(), slices.end());
+  earlier_rounds_ = rounds_;
+  seed_ = seed;
+  booster_.reset();
+  return absl::OkStatus();
+}
+
+void Booster::Carry(Checkpoint& checkpoint) {
+  checkpoint.Carry(std::span(training_.margins), std::span(watched_.margins), rounds_,
+                   earlier_rounds_, slices_, seed_);
+}
+
+absl::StatusOr<std::span<const float>> Booster::Margins(const Examples& examples) {
   constexpr const char* kMargins =
       R"({"type": 1, "training": false, "iteration_begin": 0, "iteration_end": 0, "strict_shape": true})";
   const bst_ulong* shape = nullptr;
   bst_ulong dimensions = 0;
   const float* margins = nullptr;
-  RETURN_IF_ERROR(Check(XGBoosterPredictFromDMatrix(booster_.get(), watched_.get(), kMargins,
+  RETURN_IF_ERROR(Check(XGBoosterPredictFromDMatrix(booster_.get(), examples.matrix.get(), kMargins,
                                                     &shape, &dimensions, &margins)));
-  Matrix<float> logits(shape[0], prior_.size());
+  return std::span(margins, examples.margins.size());
+}
+
+absl::StatusOr<Matrix<float>> Booster::WatchedOutputs() {
+  ASSIGN_OR_RETURN(const std::span<const float> margins, Margins(watched_));
+  const size_t width = prior_.size();
+  Matrix<float> logits(margins.size() / width, width);
   for (size_t row = 0; row < logits.rows(); ++row) {
-    for (size_t k = 0; k < prior_.size(); ++k) logits[row][k] = *margins++ - prior_[k];
+    for (size_t k = 0; k < width; ++k) logits[row][k] = margins[row * width + k] - prior_[k];
   }
   return logits;
 }
@@ -165,10 +214,10 @@ absl::StatusOr<std::vector<double>> Booster::Gains() {
   return gains;
 }
 
-absl::StatusOr<Forest> Booster::ToForest(int rounds) {
+absl::StatusOr<std::vector<Blob>> Booster::SaveSlices(int rounds) {
   // A parsed model is a hundred times the size of its trees, so they come over a few at a time.
   constexpr int kRoundsPerSlice = 32;
-  ForestBuilder forest(/*leaf_width=*/1);
+  std::vector<Blob> slices;
   for (int begin = 0; begin < rounds; begin += kRoundsPerSlice) {
     BoosterHandle handle = nullptr;
     RETURN_IF_ERROR(Check(XGBoosterSlice(booster_.get(), begin,
@@ -179,15 +228,18 @@ absl::StatusOr<Forest> Booster::ToForest(int rounds) {
     // The binary form holds floats exactly.
     RETURN_IF_ERROR(
         Check(XGBoosterSaveModelToBuffer(handle, R"({"format": "ubj"})", &size, &bytes)));
-    try {
-      const nlohmann::json saved = nlohmann::json::from_ubjson(bytes, bytes + size);
-      const nlohmann::json& model = saved.at("learner").at("gradient_booster").at("model");
-      for (size_t tree = 0; tree < model.at("trees").size(); ++tree) {
-        AppendTree(model.at("trees").at(tree), model.at("tree_info").at(tree).get<int>(), forest);
-      }
-    } catch (const nlohmann::json::exception& error) {
-      return absl::InternalError(absl::StrCat("cannot read XGBoost's trees: ", error.what()));
-    }
+    slices.push_back(Blob::Own(std::string(bytes, size)));
+  }
+  return slices;
+}
+
+absl::StatusOr<Forest> Booster::ToForest(int rounds) {
+  ASSIGN_OR_RETURN(std::vector<Blob> slices, SaveSlices(rounds - earlier_rounds_));
+  slices.insert(slices.begin(), slices_.begin(), slices_.end());
+  ForestBuilder forest(/*leaf_width=*/1);
+  size_t wanted = rounds * prior_.size();
+  for (const Blob& slice : slices) {
+    if (wanted > 0) RETURN_IF_ERROR(AppendTrees(slice, wanted, forest));
   }
   return std::move(forest).Finish(/*factor=*/1);
 }

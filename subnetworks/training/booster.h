@@ -10,10 +10,14 @@
 #include "absl/status/statusor.h"
 #include "base/matrix.h"
 #include "subnetworks/forest/forest.h"
+#include "subnetworks/training/checkpoint.h"
 
 namespace accrete {
 
 // One XGBoost model in training, on one thread. Nothing else in accrete calls XGBoost.
+//
+// XGBoost cannot save its random state, so a long run is cut into stretches. Each is a fresh model
+// that boosts from the outputs of those before, and between two of them all state is ours.
 class Booster {
  public:
   using Options = std::vector<std::pair<std::string, std::string>>;
@@ -33,13 +37,21 @@ class Booster {
   absl::Status AddRound();
   int rounds() const { return rounds_; }
 
+  // Takes the trees out of XGBoost. The next round begins a stretch with this seed.
+  absl::Status EndStretch(uint32_t seed);
+  bool is_between_stretches() const { return booster_ == nullptr; }
+  // Only between stretches.
+  void Carry(Checkpoint& checkpoint);
+
+  // The next two, and `handle`, need a stretch in progress.
+
   // XGBoost's own outputs for the watched rows, less the prior.
   absl::StatusOr<Matrix<float>> WatchedOutputs();
 
   // By feature, how much its splits have lowered the loss.
   absl::StatusOr<std::vector<double>> Gains();
 
-  // The trees of the first `rounds` rounds.
+  // The trees of the first `rounds` rounds, of all stretches.
   absl::StatusOr<Forest> ToForest(int rounds);
 
   // XGBoost's BoosterHandle.
@@ -48,15 +60,28 @@ class Booster {
  private:
   using Handle = std::shared_ptr<void>;
 
-  Booster() = default;
-  absl::Status SetPrior(const Handle& matrix, size_t rows) const;
+  // A matrix, with the outputs that the stretch boosts from.
+  struct Examples {
+    Handle matrix;
+    std::vector<float> margins;
+  };
 
+  Booster() = default;
+  absl::Status BeginStretch();
+  absl::StatusOr<std::span<const float>> Margins(const Examples& examples);
+  // The first `rounds` rounds of this stretch, as saved models of a few rounds each.
+  absl::StatusOr<std::vector<Blob>> SaveSlices(int rounds);
+
+  Options options_;
   std::vector<float> prior_;
   size_t features_ = 0;
-  Handle training_;
-  Handle watched_;
+  Examples training_;
+  Examples watched_;
   Handle booster_;
   int rounds_ = 0;
+  int earlier_rounds_ = 0;  // Those of ended stretches, which are in the slices.
+  std::vector<Blob> slices_;
+  uint32_t seed_ = 0;  // Of any stretch but the first, which has that of the options.
 };
 
 // `rows` rows of `columns` floats, `step` rows apart, in the form that XGBoost's C API takes.

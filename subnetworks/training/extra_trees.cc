@@ -34,6 +34,12 @@ class ExtraTreesTrainer : public Trainer {
 
   bool done() const override { return done_; }
 
+  void Carry(Checkpoint& checkpoint) override {
+    grower_.Carry(checkpoint);
+    forest_.Carry(checkpoint);
+    checkpoint.Carry(trees_);
+  }
+
   absl::StatusOr<TrainedFold> Finish() override {
     ASSIGN_OR_RETURN(Forest forest, std::move(forest_).Finish(1.0F / static_cast<float>(trees_)));
     v1::Link link;

@@ -38,6 +38,18 @@ void ForestBuilder::Add(kernels::Node node, double cover) {
   ++*trees_.mutable_sizes()->rbegin();
 }
 
+void ForestBuilder::Carry(Checkpoint& checkpoint) {
+  const size_t width = trees_.leaf_width();
+  std::string trees = trees_.SerializeAsString();
+  checkpoint.Carry(trees, nodes_, covers_, leaf_values_);
+  if (!checkpoint.restoring() || !trees_.ParseFromString(trees)) return;
+  for (int input = 0; input < trees_.inputs_size(); ++input) inputs_[trees_.inputs(input)] = input;
+  for (size_t start = 0; start + width <= leaf_values_.size(); start += width) {
+    const auto values = std::span(leaf_values_).subspan(start, width);
+    leaves_.emplace(std::vector(values.begin(), values.end()), start);
+  }
+}
+
 absl::StatusOr<Forest> ForestBuilder::Finish(float factor) && {
   if (trees_.inputs_size() > kMostInputs)
     return BadInput("the trees read over ", kMostInputs, " features; grow fewer or smaller ones");

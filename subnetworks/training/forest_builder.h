@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "subnetworks/backends/kernels.h"
 #include "subnetworks/forest/forest.h"
+#include "subnetworks/training/checkpoint.h"
 
 namespace accrete {
 
@@ -26,6 +27,9 @@ class ForestBuilder {
   // Values below the threshold go left.
   void AddSplit(int feature, float threshold, bool gaps_go_left, double cover);
   void AddLeaf(std::span<const float> values, double cover);
+
+  // Between two trees.
+  void Carry(Checkpoint& checkpoint);
 
   // The leaves' sum is multiplied by `factor`. InvalidArgument: the trees read too many features.
   absl::StatusOr<Forest> Finish(float factor) &&;

@@ -8,6 +8,7 @@
 
 #include "base/matrix.h"
 #include "subnetworks/heads/head.h"
+#include "subnetworks/training/checkpoint.h"
 #include "table/table.h"
 
 namespace accrete {
@@ -26,6 +27,10 @@ class HeldOutJudge {
 
   // For every held-out row, logits that its own label did not choose.
   const Matrix<float>& fair_logits() const { return fair_logits_; }
+
+  void Carry(Checkpoint& checkpoint) {
+    checkpoint.Carry(least_loss_elsewhere_, fair_logits_.values());
+  }
 
  private:
   static constexpr int kParts = 4;

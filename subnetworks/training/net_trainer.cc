@@ -84,6 +84,15 @@ class NetTrainer : public Trainer {
 
   bool done() const override { return done_; }
 
+  void Carry(Checkpoint& checkpoint) override {
+    optimizer_.Carry(checkpoint);
+    average_.Carry(checkpoint);
+    judge_.Carry(checkpoint);
+    checkpoint.Carry(plan_.parameters(), random_, std::span(order_), next_, steps_, progress_,
+                     checks_, operations_, best_loss_, best_parameters_, best_at_,
+                     checks_since_best_);
+  }
+
   absl::StatusOr<TrainedFold> Finish() override {
     if (best_parameters_.empty())
       return BadInput("training diverged; lower the learning_rate or set clip_norm");

@@ -7,6 +7,7 @@
 
 #include "accrete/v1/spec.pb.h"
 #include "subnetworks/net/plan.h"
+#include "subnetworks/training/checkpoint.h"
 
 namespace accrete {
 
@@ -20,6 +21,10 @@ class Optimizer {
 
   // One step at `rate_factor` times the peak rate. It allocates nothing.
   void Apply(std::span<float> parameters, std::span<const float> gradients, double rate_factor);
+
+  void Carry(Checkpoint& checkpoint) {
+    checkpoint.Carry(std::span(means_), std::span(squares_), beta1_power_, beta2_power_);
+  }
 
  private:
   v1::OptimizerSpec spec_;
@@ -40,6 +45,8 @@ class WeightAverage {
   void Note(std::span<const float> parameters);
   // The average up to these latest parameters. With a share of 0 they are their own.
   std::span<const float> Of(std::span<const float> parameters);
+
+  void Carry(Checkpoint& checkpoint) { checkpoint.Carry(steps_, steps_read_, average_); }
 
  private:
   double share_;

@@ -25,6 +25,10 @@ class RandomTreeGrower {
 
   void Grow(ForestBuilder& forest);
 
+  void Carry(Checkpoint& checkpoint) {
+    checkpoint.Carry(random_, std::span(examples_), std::span(order_), visits_);
+  }
+
   // How many cells have been read so far.
   double visits() const { return visits_; }
 

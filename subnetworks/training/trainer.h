@@ -10,6 +10,7 @@
 #include "accrete/v1/task.pb.h"
 #include "base/matrix.h"
 #include "subnetworks/fold_model.h"
+#include "subnetworks/training/checkpoint.h"
 #include "table/encode/feature_store.h"
 
 namespace accrete {
@@ -43,6 +44,12 @@ class Trainer {
   // limit; a trainer that falls behind it shortens its schedule, and is done once it reaches 1.
   virtual absl::Status Advance(double time_used) = 0;
   virtual bool done() const = 0;
+
+  // Saves the state between two calls of Advance, or restores it into a trainer that has just been
+  // started on the same inputs. That one then ends with the same bytes.
+  virtual void Carry(Checkpoint& checkpoint) = 0;
+  // False while a saved state would not do that.
+  virtual bool can_save() const { return true; }
 
   // The best state, once it is done.
   virtual absl::StatusOr<TrainedFold> Finish() = 0;
