@@ -18,30 +18,44 @@ constexpr size_t kChecksumBytes = 64;
 
 size_t Padded(size_t size) { return (size + kWord - 1) / kWord * kWord; }
 
-void AppendWord(uint64_t word, std::string& bytes) {
-  bytes.append(reinterpret_cast<const char*>(&word), kWord);
+absl::string_view BytesOf(const uint64_t& word) {
+  return {reinterpret_cast<const char*>(&word), kWord};
 }
 
 uint64_t WordAt(const Blob& blob, size_t offset) {
   return blob.Slice(offset, kWord).As<uint64_t>().front();
 }
 
-void AppendSections(std::span<const Blob> sections, std::string& bytes) {
-  size_t size = bytes.size() + kChecksumBytes;
-  for (const Blob& section : sections) size += kWord + Padded(section.size());
-  bytes.reserve(size);
-  for (const Blob& section : sections) {
-    AppendWord(section.size(), bytes);
-    bytes.append(section.bytes().data(), section.size());
-    bytes.resize(Padded(bytes.size()));
+absl::string_view PaddingAfter(size_t size) {
+  static constexpr uint64_t kZeros = 0;
+  return BytesOf(kZeros).substr(0, Padded(size) - size);
+}
+
+absl::Status WriteArchive(const ArchiveFormat& format, std::span<const Source> sections,
+                          const Sink& sink) {
+  Hasher checksum;
+  const Sink checked = [&](absl::string_view bytes) {
+    checksum.Add(bytes);
+    return sink(bytes);
+  };
+  RETURN_IF_ERROR(checked(absl::StrCat(format.magic, BytesOf(format.version))));
+  for (const Source& section : sections) {
+    RETURN_IF_ERROR(checked(BytesOf(section.size)));
+    RETURN_IF_ERROR(section.write(checked));
+    RETURN_IF_ERROR(checked(PaddingAfter(section.size)));
   }
+  return sink(checksum.Finish());
 }
 
 }  // namespace
 
 Blob JoinSections(std::span<const Blob> sections) {
+  size_t total = 0;
+  for (const Blob& section : sections) total += kWord + Padded(section.size());
   std::string bytes;
-  AppendSections(sections, bytes);
+  bytes.reserve(total);
+  for (const Blob& section : sections)
+    absl::StrAppend(&bytes, BytesOf(section.size()), section.bytes(), PaddingAfter(section.size()));
   return Blob::Own(std::move(bytes));
 }
 
@@ -57,12 +71,16 @@ std::vector<Blob> SplitSections(const Blob& joined) {
   return sections;
 }
 
-Blob PackArchive(const ArchiveFormat& format, std::span<const Blob> sections) {
-  std::string bytes(format.magic);
-  AppendWord(format.version, bytes);
-  AppendSections(sections, bytes);
-  bytes += Hash(bytes);
-  return Blob::Own(std::move(bytes));
+Source Source::Of(const Blob& blob) {
+  return {blob.size(), [blob](const Sink& sink) { return sink(blob.bytes()); }};
+}
+
+Source StreamArchive(const ArchiveFormat& format, std::vector<Source> sections) {
+  uint64_t size = kHeaderBytes + kChecksumBytes;
+  for (const Source& section : sections) size += kWord + Padded(section.size);
+  return {size, [format, sections = std::move(sections)](const Sink& sink) {
+            return WriteArchive(format, sections, sink);
+          }};
 }
 
 absl::StatusOr<std::vector<Blob>> UnpackArchive(const ArchiveFormat& format, const Blob& archive) {

@@ -2,6 +2,7 @@
 #define ACCRETE_BASE_ARCHIVE_H_
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -23,7 +24,19 @@ Blob JoinSections(std::span<const Blob> sections);
 // Slices of `joined`; none if it is damaged.
 std::vector<Blob> SplitSections(const Blob& joined);
 
-Blob PackArchive(const ArchiveFormat& format, std::span<const Blob> sections);
+// The first section of joined ones starts here, after its length.
+inline constexpr size_t kFirstSectionAt = sizeof(uint64_t);
+
+// Bytes of a known length that need not be in memory.
+struct Source {
+  static Source Of(const Blob& blob);
+
+  uint64_t size = 0;
+  std::function<absl::Status(const Sink&)> write;
+};
+
+// An archive that reads its sections as it is written.
+Source StreamArchive(const ArchiveFormat& format, std::vector<Source> sections);
 
 // Returns at least one section, each a slice of `archive` that starts at a multiple of 8 bytes.
 // InvalidArgument: not of this format, of another version, or damaged.

@@ -2,11 +2,13 @@
 #define ACCRETE_BASE_BLOB_H_
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <utility>
 
+#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 
 namespace accrete {
@@ -42,8 +44,25 @@ class Blob {
   absl::string_view bytes_;
 };
 
+// Takes the bytes of a stream, piece by piece. An error ends the stream.
+using Sink = std::function<absl::Status(absl::string_view)>;
+
 // SHA-256 as 64 hexadecimal digits: the name of a blob.
 std::string Hash(absl::string_view bytes);
+bool IsHash(absl::string_view text);
+
+// The same for bytes that come in pieces.
+class Hasher {
+ public:
+  Hasher();
+
+  void Add(absl::string_view bytes);
+  // Call it once.
+  std::string Finish();
+
+ private:
+  std::unique_ptr<void, void (*)(void*)> context_;
+};
 
 }  // namespace accrete
 

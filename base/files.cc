@@ -29,15 +29,6 @@ absl::Status LastError(absl::string_view verb, const std::string& path) {
   return {absl::ErrnoToStatusCode(error), message};
 }
 
-bool WriteAll(const Descriptor& file, absl::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = TEMP_FAILURE_RETRY(write(file.number(), bytes.data(), bytes.size()));
-    if (written < 0) return false;
-    bytes.remove_prefix(written);
-  }
-  return true;
-}
-
 absl::StatusOr<Blob> ReadAll(int descriptor, const std::string& name, size_t limit) {
   constexpr size_t kStep = size_t{1} << 16;
   struct stat info {};
@@ -67,6 +58,15 @@ Descriptor::~Descriptor() {
   if (is_open()) close(number_);
 }
 
+bool Descriptor::Write(absl::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(write(number_, bytes.data(), bytes.size()));
+    if (written < 0) return false;
+    bytes.remove_prefix(written);
+  }
+  return true;
+}
+
 absl::StatusOr<Blob> ReadFile(const std::string& path, size_t limit) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.is_open()) return LastError("read", path);
@@ -74,13 +74,16 @@ absl::StatusOr<Blob> ReadFile(const std::string& path, size_t limit) {
 }
 
 absl::StatusOr<Blob> MapFile(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return MapFile(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)), path);
+}
+
+absl::StatusOr<Blob> MapFile(const Descriptor& file, const std::string& name) {
   struct stat info {};
-  if (!file.is_open() || fstat(file.number(), &info) != 0) return LastError("read", path);
+  if (!file.is_open() || fstat(file.number(), &info) != 0) return LastError("read", name);
   const size_t size = info.st_size;
-  if (!S_ISREG(info.st_mode) || size == 0) return ReadAll(file.number(), path, SIZE_MAX);
+  if (!S_ISREG(info.st_mode) || size == 0) return ReadAll(file.number(), name, SIZE_MAX);
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file.number(), 0);
-  if (start == MAP_FAILED) return LastError("read", path);
+  if (start == MAP_FAILED) return LastError("read", name);
   return Blob(std::shared_ptr<void>(start, [size](void* mapped) { munmap(mapped, size); }),
               {static_cast<const char*>(start), size});
 }
@@ -93,8 +96,7 @@ absl::Status WriteFile(const std::string& path, absl::string_view bytes, WriteOp
   if (struct stat info{}; options.replace && stat(path.c_str(), &info) == 0) {
     if (!S_ISREG(info.st_mode)) {
       const Descriptor stream(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-      return stream.is_open() && WriteAll(stream, bytes) ? absl::OkStatus()
-                                                         : LastError("write", path);
+      return stream.is_open() && stream.Write(bytes) ? absl::OkStatus() : LastError("write", path);
     }
     options.mode &= info.st_mode;
   }
@@ -104,7 +106,7 @@ absl::Status WriteFile(const std::string& path, absl::string_view bytes, WriteOp
   const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, options.mode));
   if (!file.is_open()) return LastError("write", path);
   const absl::Cleanup remove_draft = [&] { unlink(draft.c_str()); };
-  if (!WriteAll(file, bytes) || fsync(file.number()) != 0) return LastError("write", path);
+  if (!file.Write(bytes) || fsync(file.number()) != 0) return LastError("write", path);
 
   if (!options.replace) {
     // Claims the name first. Hard links and RENAME_NOREPLACE are missing from some file systems.
@@ -127,6 +129,13 @@ absl::Status CheckWritable(const std::string& path) {
   if (fs::is_other(found)) return absl::OkStatus();
   const fs::path folder = Resolve(path).parent_path() / "";
   return access(folder.c_str(), W_OK | X_OK) == 0 ? absl::OkStatus() : LastError("write", path);
+}
+
+absl::Status MakePrivateFolder(const std::string& folder) {
+  std::error_code error;
+  if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
+  return error ? BadInput("cannot make the folder ", folder, ": ", error.message())
+               : absl::OkStatus();
 }
 
 absl::StatusOr<Descriptor> LockFolder(const std::string& folder) {

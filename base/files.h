@@ -22,6 +22,9 @@ class Descriptor {
   int number() const { return number_; }
   bool is_open() const { return number_ >= 0; }
 
+  // False, with errno set, unless all of the bytes were written.
+  bool Write(absl::string_view bytes) const;
+
  private:
   int number_;
 };
@@ -31,6 +34,8 @@ absl::StatusOr<Blob> ReadFile(const std::string& path, size_t limit = SIZE_MAX);
 // Maps a regular file into memory, and reads any other. The file may be replaced while the blob
 // lives, as WriteFile does it, but not cut short.
 absl::StatusOr<Blob> MapFile(const std::string& path);
+// The same for a file that is open. Errors call it `name`.
+absl::StatusOr<Blob> MapFile(const Descriptor& file, const std::string& name);
 absl::StatusOr<Blob> ReadStandardInput(size_t limit);
 
 struct WriteOptions {
@@ -44,6 +49,9 @@ absl::Status WriteFile(const std::string& path, absl::string_view bytes, WriteOp
 
 // Finds out before long work whether WriteFile will be allowed.
 absl::Status CheckWritable(const std::string& path);
+
+// Makes a folder that only its owner can enter, unless it is there.
+absl::Status MakePrivateFolder(const std::string& folder);
 
 // Holds `folder` until the result is destroyed. FailedPrecondition: another process holds it.
 absl::StatusOr<Descriptor> LockFolder(const std::string& folder);

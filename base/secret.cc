@@ -1,6 +1,5 @@
 #include "base/secret.h"
 
-#include <openssl/crypto.h>
 #include <openssl/rand.h>
 
 #include <cstdlib>
@@ -16,10 +15,6 @@ std::string RandomHex(size_t bytes) {
     std::abort();
   }
   return absl::BytesToHexString(random);
-}
-
-bool SecretsMatch(absl::string_view left, absl::string_view right) {
-  return left.size() == right.size() && CRYPTO_memcmp(left.data(), right.data(), left.size()) == 0;
 }
 
 }  // namespace accrete

@@ -35,6 +35,14 @@ absl::Status BadInput(const Pieces&... pieces) {
   return absl::InvalidArgumentError(absl::StrCat(pieces...));
 }
 
+// For code that takes either kind of result.
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
+
+template <typename T>
+absl::Status StatusOf(const absl::StatusOr<T>& result) {
+  return result.status();
+}
+
 // Says where a failure happened, keeping its code.
 inline absl::Status At(absl::string_view place, const absl::Status& status) {
   if (status.ok()) return status;

@@ -3,6 +3,7 @@ find_package(Threads REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc i18n)
+find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 # gRPC brings re2::re2.
 foreach(package absl CLI11 Eigen3 FastFloat gRPC nlohmann_json spdlog TBB yaml-cpp zstd)
@@ -12,6 +13,8 @@ endforeach()
 # Debian's CMake configuration for XGBoost does not load.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xgboost REQUIRED IMPORTED_TARGET xgboost)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(MAGIC_LIBRARY magic REQUIRED)

@@ -17,17 +17,29 @@ function(accrete_proto_library name)
 endfunction()
 
 accrete_proto_library(accrete_messages
-  PROTOS job.proto model.proto report.proto spec.proto subnetwork.proto table.proto task.proto
+  PROTOS job.proto model.proto report.proto spec.proto store.proto subnetwork.proto table.proto
+         task.proto
   PUBLIC protobuf::libprotobuf)
 accrete_proto_library(accrete_services GRPC
   PROTOS services.proto
   PUBLIC accrete_messages gRPC::grpc++)
+accrete_proto_library(accrete_slot_messages PROTOS slot.proto PUBLIC accrete_services)
+
+# gRPC serves the health protocol, but leaves out the descriptor that reflection needs for it.
+find_path(GRPC_PROTOS grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
+set(health grpc/health/v1/health)
+add_custom_command(OUTPUT ${generated}/${health}.pb.cc ${generated}/${health}.pb.h
+  COMMAND protobuf::protoc -I ${GRPC_PROTOS} --cpp_out ${generated} ${health}.proto
+  DEPENDS ${GRPC_PROTOS}/${health}.proto)
+add_library(accrete_health_messages STATIC ${generated}/${health}.pb.cc)
+target_include_directories(accrete_health_messages SYSTEM PUBLIC ${generated})
+target_link_libraries(accrete_health_messages PUBLIC protobuf::libprotobuf)
 
 accrete_library(spec
   SOURCES spec/options.cc spec/parse.cc spec/resolve.cc
   PUBLIC accrete_base accrete_messages
   PRIVATE yaml-cpp)
 accrete_library(rpc
-  SOURCES rpc/certificate.cc rpc/channel.cc rpc/connection_file.cc
+  SOURCES rpc/certificate.cc rpc/channel.cc rpc/connection_file.cc rpc/transfer.cc
   PUBLIC accrete_base accrete_services
-  PRIVATE OpenSSL::Crypto nlohmann_json::nlohmann_json)
+  PRIVATE OpenSSL::SSL nlohmann_json::nlohmann_json)

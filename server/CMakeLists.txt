@@ -1,8 +1,20 @@
+accrete_library(store
+  SOURCES store/backup.cc store/blob_folder.cc store/database.cc store/datasets.cc
+          store/disk_file_system.cc store/job_table.cc store/keyring.cc store/memory_file_system.cc
+          store/schema.cc store/store.cc
+  PUBLIC accrete_table
+  PRIVATE SQLite::SQLite3)
 accrete_library(coordinator
-  SOURCES coordinator/coordinator.cc coordinator/deadlines.cc coordinator/job.cc placement/placement.cc
-  PUBLIC accrete_model accrete_rpc accrete_search
-  PRIVATE accrete_spec)
+  SOURCES coordinator/coordinator.cc coordinator/deadlines.cc coordinator/dispatcher.cc
+          coordinator/fleet.cc coordinator/job.cc coordinator/job_desk.cc coordinator/job_resume.cc
+          coordinator/job_rows.cc coordinator/ledger.cc coordinator/metrics.cc coordinator/shares.cc
+          coordinator/upload.cc placement/placement.cc
+  PUBLIC accrete_model accrete_search accrete_services accrete_store
+  PRIVATE accrete_spec PkgConfig::prometheus)
 accrete_library(server
-  SOURCES identity.cc server.cc services.cc
-  PUBLIC accrete_coordinator
-  PRIVATE nlohmann_json::nlohmann_json)
+  SOURCES address.cc identity.cc metrics_endpoint.cc server.cc state_folder.cc
+          services/gate.cc services/search_service.cc services/streams.cc services/token_service.cc
+          services/work_service.cc
+  PUBLIC accrete_coordinator accrete_rpc
+  PRIVATE accrete_health_messages gRPC::grpc++_reflection nlohmann_json::nlohmann_json 
+          PkgConfig::httplib)

@@ -8,26 +8,27 @@
 
 namespace accrete {
 
-struct Tokens {
-  static Tokens Make();
+inline constexpr const char* kIdentityFile = "identity.json";
 
-  std::string client;
-  std::string worker;
-};
-
-// A coordinator's secrets. They outlast a restart, and so do the connection files handed out.
+// How a coordinator proves itself. It outlasts a restart, and so do the connection files handed
+// out.
 struct Identity {
   Certificate certificate;
+  std::string trusted;  // What clients trust: the certificate itself, or its authority's.
   std::string server_name;
-  Tokens tokens;
 };
 
-// Reads the identity in a state folder, or makes one at the first start.
-absl::StatusOr<Identity> LoadIdentity(const std::string& folder);
+// The paths of an operator's own certificate, in PEM. All may be empty, and `authority` alone too.
+struct CertificateFiles {
+  std::string certificate;
+  std::string key;
+  std::string authority;
+};
 
-// Writes client.json and worker.json for a coordinator that is reached at `address`.
-absl::Status WriteConnectionFiles(const std::string& folder, const Identity& identity,
-                                  const std::string& address);
+// The identity in a state folder. The operator's own takes its place there if it is given, and
+// otherwise the first call makes one. `host` is the one that clients dial.
+absl::StatusOr<Identity> LoadIdentity(const std::string& folder, const CertificateFiles& own,
+                                      const std::string& host);
 
 }  // namespace accrete
 

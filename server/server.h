@@ -2,16 +2,14 @@
 #define ACCRETE_SERVER_SERVER_H_
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "absl/status/statusor.h"
-#include "base/blob_store.h"
-#include "base/files.h"
 #include "proto/rpc/channel.h"
-#include "server/coordinator/coordinator.h"
-#include "server/identity.h"
+#include "server/metrics_endpoint.h"
+#include "server/state_folder.h"
 
 namespace grpc {
 class Server;
@@ -28,36 +26,33 @@ class Server {
     std::string state_folder;
     std::string listen;     // HOST:PORT, where port 0 picks a free one.
     std::string advertise;  // The address in the connection files. By default `listen`.
+    std::string metrics;    // Where to serve them, if anywhere.
+    CertificateFiles certificate;
+    CoordinatorOptions coordinator;
   };
 
   // Listens with TLS, and then writes the connection files into the state folder.
   static absl::StatusOr<std::unique_ptr<Server>> Listen(const Options& options);
-  // Opens no port and writes no file: only the two channels below reach it.
-  static absl::StatusOr<std::unique_ptr<Server>> InProcess();
-
+  // Opens no port: only the channels of Connect reach it.
+  static absl::StatusOr<std::unique_ptr<Server>> InProcess(State state);
   ~Server();
 
+  Coordinator& coordinator() const { return *state_.coordinator; }
+  // A channel within the process, with a token that is never stored.
+  Channel Connect(const std::string& user, v1::TokenInfo::Role role) const;
+
   const std::string& address() const { return address_; }
-  Channel ClientChannel() { return ChannelWith(tokens_.client); }
-  Channel WorkerChannel() { return ChannelWith(tokens_.worker); }
-  // A worker in this process can read its inputs straight from here.
-  BlobStore& blobs() { return blobs_; }
-  // An upload from within the process, which copies nothing. Returns the hash.
-  std::string AddDataset(const Blob& packed) { return coordinator_.UploadDataset(packed); }
+  std::string metrics_url() const { return metrics_ ? metrics_->url() : ""; }
 
  private:
-  explicit Server(Tokens tokens);
+  explicit Server(State state);
   bool Start(grpc::ServerBuilder& builder);
-  Channel ChannelWith(const std::string& token);
 
-  const Tokens tokens_;
-  std::string address_ = "this process";
-  std::optional<Descriptor> folder_lock_;
-  BlobStore blobs_;
-  Coordinator coordinator_{blobs_};
-  std::unique_ptr<grpc::Service> search_service_;
-  std::unique_ptr<grpc::Service> work_service_;
+  State state_;
+  std::string address_;
+  std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<MetricsEndpoint> metrics_;
   std::jthread ticker_;
 };
 

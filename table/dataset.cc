@@ -12,7 +12,8 @@
 namespace accrete {
 namespace {
 
-constexpr int kVersion = 2;
+constexpr int kVersion = 3;
+constexpr int kMostFolds = 100;
 enum Section { kHeader, kLabels, kWeights, kUnits, kFolds, kFirstField };
 
 bool IsCode(double value, int count) {
@@ -55,21 +56,57 @@ bool FoldsAreSound(const Dataset& dataset) {
   std::set<int32_t> used;
   for (const int32_t fold : dataset.folds.of_row) used.insert(fold);
   const int count = dataset.split.folds();
-  return dataset.folds.of_row.size() == dataset.table.rows && count > 0 && !used.empty() &&
+  return dataset.folds.of_row.size() == dataset.table.rows && !used.empty() &&
          *used.begin() >= Folds::kUnused && *used.rbegin() == count - 1 &&
          std::distance(used.lower_bound(0), used.end()) == count &&
-         (count > 1 || used.contains(Folds::kNeverHeldOut)) && dataset.split.training_rows() > 0;
+         (count > 1 || used.contains(Folds::kNeverHeldOut));
+}
+
+bool SeemsTwoValued(std::span<const double> cells) {
+  std::set<double> seen;
+  for (size_t row = 0; row < cells.size() && seen.size() <= 2; row += 1 + cells.size() / 1000) {
+    if (!std::isnan(cells[row])) seen.insert(cells[row]);
+  }
+  return seen.size() <= 2;
+}
+
+bool CountsAreSound(const v1::DatasetHeader& header) {
+  const v1::Split& split = header.split();
+  return split.folds() > 0 && split.folds() <= kMostFolds && split.training_rows() > 0 &&
+         split.training_rows() <= UINT32_MAX && split.held_out_rows() <= UINT32_MAX &&
+         header.tokens_per_row() >= 0 && header.tokens_per_row() <= UINT32_MAX &&
+         header.flag_fields() >= 0 && header.flag_fields() <= std::ssize(FieldsOf(header.schema()));
 }
 
 }  // namespace
 
-Blob PackDataset(const Dataset& dataset) {
+bool HasPositiveLabel(const Dataset& dataset) {
+  return dataset.head.kind() == v1::Head::REGRESSION && dataset.head.mean() > 0 &&
+         std::ranges::min(dataset.targets.labels) >= 0;
+}
+
+v1::DatasetHeader HeaderOf(const Dataset& dataset) {
   v1::DatasetHeader header;
   header.set_version(kVersion);
   *header.mutable_schema() = dataset.schema;
   *header.add_heads() = dataset.head;
   *header.mutable_split() = dataset.split;
-  std::vector<Blob> sections = {Blob::Own(header.SerializeAsString()),
+  header.set_positive_label(HasPositiveLabel(dataset));
+  for (size_t place = 0; const Field& field : FieldsOf(dataset.schema)) {
+    if (field.kind == Field::kNumber && SeemsTwoValued(dataset.table[place]))
+      header.set_flag_fields(header.flag_fields() + 1);
+    if (field.kind == Field::kTokens) {
+      const auto words = static_cast<double>(dataset.table.fields[place].As<uint32_t>().size());
+      header.set_tokens_per_row(header.tokens_per_row() +
+                                words / static_cast<double>(dataset.table.rows));
+    }
+    ++place;
+  }
+  return header;
+}
+
+Blob PackDataset(const Dataset& dataset) {
+  std::vector<Blob> sections = {Blob::Own(HeaderOf(dataset).SerializeAsString()),
                                 Blob::Own(dataset.targets.labels),
                                 Blob::Own(dataset.targets.weights),
                                 Blob::Own(dataset.targets.units), Blob::Own(dataset.folds.of_row)};
@@ -77,21 +114,26 @@ Blob PackDataset(const Dataset& dataset) {
   return JoinSections(sections);
 }
 
-absl::StatusOr<Dataset> UnpackDataset(const Blob& blob) {
-  const std::vector<Blob> sections = SplitSections(blob);
+absl::StatusOr<v1::DatasetHeader> UnpackHeader(const Blob& section) {
   v1::DatasetHeader header;
-  if (sections.empty() || !header.ParseFromString(std::string(sections[kHeader].bytes())) ||
-      header.version() != kVersion) {
+  if (!header.ParseFromString(std::string(section.bytes())) || header.version() != kVersion) {
     return BadInput(
         "the data set is damaged, or from another version of accrete; use the same on all "
         "machines");
   }
-  const std::vector<Field> fields = FieldsOf(header.schema());
-  if (header.heads_size() != 1 || fields.empty() ||
-      sections.size() != kFirstField + fields.size()) {
-    return BadInput("the data set's header does not describe its sections");
-  }
+  if (header.heads_size() != 1 || FieldsOf(header.schema()).empty() || !CountsAreSound(header))
+    return BadInput("the data set's header does not describe a table");
   RETURN_IF_ERROR(CheckHead(header.heads(0)));
+  return header;
+}
+
+absl::StatusOr<Dataset> UnpackDataset(const Blob& blob) {
+  const std::vector<Blob> sections = SplitSections(blob);
+  ASSIGN_OR_RETURN(const v1::DatasetHeader header,
+                   UnpackHeader(sections.empty() ? Blob() : sections[kHeader]));
+  const std::vector<Field> fields = FieldsOf(header.schema());
+  if (sections.size() != kFirstField + fields.size())
+    return BadInput("the data set's header does not describe its sections");
   Dataset dataset{
       .schema = header.schema(),
       .head = header.heads(0),

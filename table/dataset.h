@@ -19,12 +19,20 @@ struct Dataset {
   Folds folds;
 };
 
+// Whether the label is a number that is never negative, as the log link needs.
+bool HasPositiveLabel(const Dataset& dataset);
+
+v1::DatasetHeader HeaderOf(const Dataset& dataset);
+
 // It has no checksum of its own, as a blob is named by its hash.
 Blob PackDataset(const Dataset& dataset);
 
 // The table shares the bytes of `blob`. Every value is checked, so that code downstream can index
 // by codes, labels and folds. InvalidArgument: the blob is damaged or inconsistent.
 absl::StatusOr<Dataset> UnpackDataset(const Blob& blob);
+
+// Takes the first section alone, and checks all that can be checked without the others.
+absl::StatusOr<v1::DatasetHeader> UnpackHeader(const Blob& section);
 
 // InvalidArgument: a stored head contradicts itself.
 absl::Status CheckHead(const v1::Head& head);

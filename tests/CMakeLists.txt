@@ -8,6 +8,8 @@ add_executable(accrete_tests
   end_to_end/fit_test.cc
   end_to_end/inputs_test.cc
   end_to_end/program.cc
+  end_to_end/recovery_test.cc
+  end_to_end/soak_test.cc
   ensemble/honesty_test.cc
   ensemble/metrics_test.cc
   ensemble/mixing_test.cc
@@ -17,8 +19,17 @@ add_executable(accrete_tests
   fuzz/mutation_test.cc
   fuzz/targets.cc
   proto/spec_test.cc
+  server/access_test.cc
+  server/actors.cc
   server/coordinator_test.cc
+  server/job_desk_test.cc
+  server/placement_test.cc
   server/services_test.cc
+  server/simulated_disk.cc
+  server/simulated_vfs.cc
+  server/simulated_world.cc
+  server/simulation_test.cc
+  server/storage_faults_test.cc
   subnetworks/checkpoint_test.cc
   subnetworks/gradients_test.cc
   subnetworks/net_training_test.cc
@@ -29,10 +40,11 @@ add_executable(accrete_tests
   table/encode_test.cc
   table/read_test.cc
   table/schema_test.cc
-  table/split_test.cc)
+  table/split_test.cc
+  worker/worker_test.cc)
 target_link_libraries(accrete_tests PRIVATE accrete_client accrete_metrics accrete_mixing
-  accrete_server accrete_spec accrete_worker Eigen3::Eigen ICU::uc TBB::tbb ZLIB::ZLIB
-  nlohmann_json::nlohmann_json zstd::libzstd_shared)
+  accrete_server accrete_slot_messages accrete_spec accrete_worker Eigen3::Eigen ICU::uc TBB::tbb ZLIB::ZLIB
+  nlohmann_json::nlohmann_json PkgConfig::httplib SQLite::SQLite3 zstd::libzstd_shared)
 target_compile_definitions(accrete_tests PRIVATE
   ACCRETE_PROGRAM="$<TARGET_FILE:accrete>" ACCRETE_SOURCES="${PROJECT_SOURCE_DIR}")
 add_dependencies(accrete_tests accrete)
@@ -59,7 +71,9 @@ foreach(target accrete_tests accrete_allocation_tests)
   add_dependencies(tests ${target})
   gtest_discover_tests(${target} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    _accrete_rerun_without(${target} baseline AVX2 *)
+    # Those left out are slow, and about processes and storage, which no kernel changes.
+    _accrete_rerun_without(${target} baseline AVX2
+      *-Access*:ServerTest*:Simulation*:RecoveryTest*:SoakTest*)
     _accrete_rerun_without(${target} avx2 AVX512F *Gradient*:*Net*:*Forest*:Kernels*)
   endif()
 endforeach()

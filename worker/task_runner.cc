@@ -1,6 +1,5 @@
 #include "worker/task_runner.h"
 
-#include <algorithm>
 #include <new>
 #include <utility>
 #include <vector>
@@ -13,6 +12,7 @@
 #include "subnetworks/training/estimates.h"
 #include "subnetworks/training/trainer.h"
 #include "table/dataset.h"
+#include "worker/training_loop.h"
 
 namespace accrete {
 
@@ -22,7 +22,7 @@ struct TaskRunner::JobData {
 
   const std::string hash;
   const Dataset dataset;
-  const TableShape shape = ShapeOf(dataset);
+  const TableShape shape = ShapeOf(HeaderOf(dataset));
   const HeldOutRows held_out{dataset};
   FeatureStore features{dataset};
 };
@@ -39,41 +39,39 @@ std::vector<Row> TrainingRows(const Dataset& dataset, const v1::TrainTask& task)
 
 }  // namespace
 
-absl::StatusOr<v1::TaskResult> TaskRunner::Run(const v1::Lease& lease,
-                                               const std::stop_token& stop) {
+absl::StatusOr<v1::TaskResult> TaskRunner::Run(const v1::Lease& lease, TaskHost& host) {
   absl::StatusOr<v1::TaskResult> result;
   try {
-    result = lease.task().has_mix() ? Mix(lease) : Train(lease, stop);
+    result = lease.task().has_mix() ? Mix(lease, host) : Train(lease, host);
   } catch (const std::bad_alloc&) {
-    result =
-        absl::ResourceExhaustedError("the worker ran out of memory; give it more, or fewer slots");
+    return absl::ResourceExhaustedError(
+        "the worker ran out of memory; give it more, or fewer slots");
   }
   const absl::Status& status = result.status();
-  if (status.ok() || absl::IsCancelled(status) || absl::IsUnavailable(status) ||
-      absl::IsAborted(status))
-    return result;
+  if (status.ok() || absl::IsCancelled(status)) return result;
   v1::TaskResult failed;
   failed.set_failure(std::string(status.message()));
   return failed;
 }
 
-absl::StatusOr<std::shared_ptr<TaskRunner::JobData>> TaskRunner::Load(const v1::Lease& lease) {
+absl::StatusOr<std::shared_ptr<TaskRunner::JobData>> TaskRunner::Load(const v1::Lease& lease,
+                                                                      TaskHost& host) {
   const std::string& hash = lease.task().dataset();
   // Held throughout, so that several slots fetch a table once.
   const std::lock_guard lock(mutex_);
   if (latest_ == nullptr || latest_->hash != hash) {
-    ASSIGN_OR_RETURN(const Blob blob, client_.GetBlob(lease.id(), hash));
-    ASSIGN_OR_RETURN(Dataset dataset, UnpackDataset(blob));
+    latest_ = nullptr;
+    ASSIGN_OR_RETURN(const SharedBlob packed, host.GetBlob(hash));
+    ASSIGN_OR_RETURN(Dataset dataset, UnpackDataset(packed.blob));
     latest_ = std::make_shared<JobData>(hash, std::move(dataset));
   }
   return latest_;
 }
 
-absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease,
-                                                 const std::stop_token& stop) {
+absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease, TaskHost& host) {
   const double arrival = SteadySeconds();
   const v1::TrainTask& task = lease.task().train();
-  ASSIGN_OR_RETURN(const auto data, Load(lease));
+  ASSIGN_OR_RETURN(const auto data, Load(lease, host));
   const Dataset& dataset = data->dataset;
   const std::vector<Row> training = TrainingRows(dataset, task);
   const std::vector<Row> held_out =
@@ -82,29 +80,16 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease,
                           task.has_refit() ? std::optional(task.refit()) : std::nullopt};
   FillStore(task.builder(), inputs);
   const double shared_seconds = SteadySeconds() - arrival;
-  ASSIGN_OR_RETURN(const auto trainer, StartTraining(task.builder(), inputs));
-
-  const double start = SteadySeconds();
-  // A model of one step would waste all the set-up before it.
-  constexpr double kLeastShareOfSetUp = 0.15;
-  const double seconds =
-      std::max(arrival + std::min(shared_seconds + lease.seconds(), lease.most_seconds()) - start,
-               kLeastShareOfSetUp * (start - arrival) + 1e-6);
-  while (!trainer->done()) {
-    if (stop.stop_requested()) return absl::CancelledError("the task was stopped");
-    const double time_used = (SteadySeconds() - start) / seconds;
-    RETURN_IF_ERROR(trainer->Advance(lease.has_seconds() ? time_used : 0));
-  }
-  ASSIGN_OR_RETURN(const TrainedFold trained, trainer->Finish());
+  ASSIGN_OR_RETURN(const TrainedFold trained,
+                   RunTraining(lease, inputs, {arrival, shared_seconds}, host));
 
   const Blob model = PackFoldModel(trained.model);
   const std::span<const float> logits = trained.held_out_logits.values();
   v1::TaskResult result;
   v1::TrainResult& train = *result.mutable_train();
-  ASSIGN_OR_RETURN(*train.mutable_model(), client_.PutBlob(lease.id(), model));
-  ASSIGN_OR_RETURN(
-      *train.mutable_logits(),
-      client_.PutBlob(lease.id(), Blob::Own(std::vector(logits.begin(), logits.end()))));
+  ASSIGN_OR_RETURN(*train.mutable_model(), host.PutBlob(model));
+  ASSIGN_OR_RETURN(*train.mutable_logits(),
+                   host.PutBlob(Blob::Own(std::vector(logits.begin(), logits.end()))));
   train.mutable_cost()->set_operations(trained.operations);
   train.mutable_cost()->set_bytes(sizeof(uint64_t) + model.size());  // A section has its length.
   train.mutable_cost()->set_latency(EstimateLatency(trained.model, data->shape));
@@ -115,13 +100,14 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease,
   return result;
 }
 
-absl::StatusOr<v1::TaskResult> TaskRunner::Mix(const v1::Lease& lease) {
-  ASSIGN_OR_RETURN(const auto data, Load(lease));
+absl::StatusOr<v1::TaskResult> TaskRunner::Mix(const v1::Lease& lease, TaskHost& host) {
+  ASSIGN_OR_RETURN(const auto data, Load(lease, host));
   std::vector<Matrix<float>> logits;
   for (const v1::MixTask::Subnetwork& subnetwork : lease.task().mix().subnetworks()) {
     std::vector<Blob> folds;
     for (const std::string& hash : subnetwork.logits()) {
-      ASSIGN_OR_RETURN(folds.emplace_back(), client_.GetBlob(lease.id(), hash));
+      ASSIGN_OR_RETURN(const SharedBlob fold, host.GetBlob(hash));
+      folds.push_back(fold.blob);
     }
     ASSIGN_OR_RETURN(logits.emplace_back(), data->held_out.Gather(folds));
   }

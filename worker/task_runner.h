@@ -3,33 +3,27 @@
 
 #include <memory>
 #include <mutex>
-#include <stop_token>
-#include <string>
 
 #include "absl/status/statusor.h"
 #include "accrete/v1/services.pb.h"
-#include "worker/work_client.h"
+#include "worker/task_host.h"
 
 namespace accrete {
 
 // Does leased tasks, several at once if need be.
 class TaskRunner {
  public:
-  // `client` outlives the runner.
-  explicit TaskRunner(WorkClient& client) : client_(client) {}
-
-  // A task that cannot be done has a result that says so. An error means that this attempt was cut
-  // short, by `stop` or by a lost connection, and that another may succeed.
-  absl::StatusOr<v1::TaskResult> Run(const v1::Lease& lease, const std::stop_token& stop);
+  // A task that cannot be done has a result that says so. After an error another attempt may
+  // succeed. Cancelled: the host cut this one short. ResourceExhausted: it ran out of memory.
+  absl::StatusOr<v1::TaskResult> Run(const v1::Lease& lease, TaskHost& host);
 
  private:
   struct JobData;
 
-  absl::StatusOr<std::shared_ptr<JobData>> Load(const v1::Lease& lease);
-  absl::StatusOr<v1::TaskResult> Train(const v1::Lease& lease, const std::stop_token& stop);
-  absl::StatusOr<v1::TaskResult> Mix(const v1::Lease& lease);
+  absl::StatusOr<std::shared_ptr<JobData>> Load(const v1::Lease& lease, TaskHost& host);
+  absl::StatusOr<v1::TaskResult> Train(const v1::Lease& lease, TaskHost& host);
+  absl::StatusOr<v1::TaskResult> Mix(const v1::Lease& lease, TaskHost& host);
 
-  WorkClient& client_;
   std::mutex mutex_;  // Guards the data of the latest task, which the next one usually shares.
   std::shared_ptr<JobData> latest_;
 };

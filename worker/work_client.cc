@@ -1,68 +1,78 @@
 #include "worker/work_client.h"
 
-#include <utility>
+#include <sys/mman.h>
 
+#include "accrete/v1/services.grpc.pb.h"
 #include "base/status.h"
-#include "proto/rpc/chunks.h"
+#include "proto/rpc/transfer.h"
 
 namespace accrete {
 namespace {
 
+using Stub = v1::WorkService::Stub;
+
 constexpr double kCallSeconds = 8;
+// Smaller blobs are too many for each to have a descriptor.
+constexpr uint64_t kLeastFileBytes = 8'000'000;
 
 }  // namespace
 
-WorkClient::WorkClient(Channel channel, BlobStore& cache)
-    : channel_(std::move(channel)),
-      stub_(v1::WorkService::NewStub(channel_.transport)),
-      cache_(cache) {}
-
-absl::StatusOr<v1::LeaseTaskResponse> WorkClient::LeaseTask(const v1::WorkerInfo& worker) {
-  v1::LeaseTaskResponse response;
-  RETURN_IF_ERROR(
-      channel_.Outcome(stub_->LeaseTask(channel_.NewCall(kCallSeconds).get(), worker, &response)));
-  return response;
+absl::Status IncomingBlob::Take(const v1::Chunk& chunk) {
+  if (chunk.offset() == 0) {
+    bytes_.clear();
+    file_ = chunk.size() < kLeastFileBytes
+                ? nullptr
+                : std::make_shared<Descriptor>(memfd_create("accrete-blob", MFD_CLOEXEC));
+  }
+  bookmark_ = BookmarkAfter(chunk);
+  if (file_ == nullptr) bytes_ += chunk.data();
+  if (file_ == nullptr || file_->Write(chunk.data())) return absl::OkStatus();
+  return absl::FailedPreconditionError("the worker has no memory for a blob; give it more");
 }
 
-absl::StatusOr<v1::HeartbeatResponse> WorkClient::Heartbeat(const v1::HeartbeatRequest& request) {
-  v1::HeartbeatResponse response;
-  RETURN_IF_ERROR(
-      channel_.Outcome(stub_->Heartbeat(channel_.NewCall(kCallSeconds).get(), request, &response)));
-  return response;
+absl::StatusOr<SharedBlob> IncomingBlob::Finish(const std::string& hash) {
+  bookmark_.Clear();
+  ASSIGN_OR_RETURN(const Blob blob,
+                   file_ == nullptr ? Blob::Own(std::move(bytes_)) : MapFile(*file_, "a blob"));
+  if (Hash(blob.bytes()) != hash) return absl::UnavailableError("a blob arrived damaged");
+  return SharedBlob{blob, file_};
 }
 
-absl::StatusOr<Blob> WorkClient::GetBlob(const std::string& lease, const std::string& hash) {
-  if (const std::optional<Blob> cached = cache_.Get(hash)) return *cached;
+absl::StatusOr<v1::LeaseTaskResponse> WorkClient::LeaseTask(const v1::WorkerInfo& worker) const {
+  return channel_.Call(&Stub::LeaseTask, worker, kCallSeconds);
+}
+
+absl::StatusOr<v1::HeartbeatResponse> WorkClient::Heartbeat(
+    const v1::HeartbeatRequest& request) const {
+  return channel_.Call(&Stub::Heartbeat, request, kCallSeconds);
+}
+
+absl::Status WorkClient::CompleteTask(const v1::CompleteTaskRequest& request) const {
+  return channel_.Call(&Stub::CompleteTask, request, kCallSeconds).status();
+}
+
+absl::StatusOr<SharedBlob> WorkClient::GetBlob(const std::string& lease, const std::string& hash,
+                                               IncomingBlob& incoming,
+                                               const std::stop_token& stop) const {
   v1::GetBlobRequest request;
   request.set_lease(lease);
   request.set_hash(hash);
+  *request.mutable_bookmark() = incoming.bookmark();
+  Stub stub(channel_.transport());
   const auto call = channel_.NewCall();
-  const auto reader = stub_->GetBlob(call.get(), request);
-  const Blob blob = ReadChunks(*reader).blob;
-  RETURN_IF_ERROR(channel_.Outcome(reader->Finish()));
-  if (Hash(blob.bytes()) != hash) return absl::UnavailableError("a blob arrived damaged");
-  cache_.Put(hash, blob);
-  return blob;
+  const std::stop_callback cancel(stop, [&] { call->TryCancel(); });
+  RETURN_IF_ERROR(
+      channel_.Outcome(ReadStream(*stub.GetBlob(call.get(), request), *call,
+                                  [&](const v1::Chunk& chunk) { return incoming.Take(chunk); })));
+  return incoming.Finish(hash);
 }
 
-absl::StatusOr<std::string> WorkClient::PutBlob(const std::string& lease, const Blob& blob) {
-  v1::BlobName name;
+absl::Status WorkClient::PutBlob(const v1::UploadRequest::Start& start, const Blob& blob,
+                                 const std::stop_token& stop) const {
+  Stub stub(channel_.transport());
   const auto call = channel_.NewCall();
-  const auto writer = stub_->PutBlob(call.get(), &name);
-  WriteChunks(blob, *writer, lease);
-  writer->WritesDone();
-  RETURN_IF_ERROR(channel_.Outcome(writer->Finish()));
-  return name.hash();
-}
-
-absl::Status WorkClient::CompleteTask(const std::string& lease,
-                                      const std::optional<v1::TaskResult>& result) {
-  v1::CompleteTaskRequest request;
-  request.set_lease(lease);
-  if (result) *request.mutable_result() = *result;
-  v1::CompleteTaskResponse response;
-  return channel_.Outcome(
-      stub_->CompleteTask(channel_.NewCall(kCallSeconds).get(), request, &response));
+  const std::stop_callback cancel(stop, [&] { call->TryCancel(); });
+  return channel_.Outcome(SendBlob(*stub.PutBlob(call.get()), start, blob));
 }
 
 }  // namespace accrete

@@ -1,36 +1,48 @@
 #ifndef ACCRETE_WORKER_WORK_CLIENT_H_
 #define ACCRETE_WORKER_WORK_CLIENT_H_
 
-#include <memory>
-#include <optional>
+#include <stop_token>
 #include <string>
+#include <utility>
 
-#include "absl/status/statusor.h"
-#include "accrete/v1/services.grpc.pb.h"
-#include "base/blob_store.h"
+#include "accrete/v1/services.pb.h"
 #include "proto/rpc/channel.h"
+#include "worker/task_host.h"
 
 namespace accrete {
 
-// A worker's calls to its coordinator. services.proto lists their errors; all of them can also be
-// Unavailable. Thread-safe.
+// A blob on its way in, which outlasts a try that fails.
+class IncomingBlob {
+ public:
+  const v1::Bookmark& bookmark() const { return bookmark_; }
+  absl::Status Take(const v1::Chunk& chunk);
+  // Unavailable: it does not have that hash, and starts over.
+  absl::StatusOr<SharedBlob> Finish(const std::string& hash);
+
+ private:
+  v1::Bookmark bookmark_;
+  std::string bytes_;
+  std::shared_ptr<Descriptor> file_;
+};
+
+// A worker's calls to its coordinator, one try each. services.proto lists their errors; all of them
+// can also be Unavailable. Thread-safe.
 class WorkClient {
  public:
-  // `cache` outlives the client.
-  WorkClient(Channel channel, BlobStore& cache);
+  explicit WorkClient(Channel channel) : channel_(std::move(channel)) {}
 
-  absl::StatusOr<v1::LeaseTaskResponse> LeaseTask(const v1::WorkerInfo& worker);
-  absl::StatusOr<v1::HeartbeatResponse> Heartbeat(const v1::HeartbeatRequest& request);
-  // From the cache if it is there.
-  absl::StatusOr<Blob> GetBlob(const std::string& lease, const std::string& hash);
-  absl::StatusOr<std::string> PutBlob(const std::string& lease, const Blob& blob);
-  // Without a result the task is handed back.
-  absl::Status CompleteTask(const std::string& lease, const std::optional<v1::TaskResult>& result);
+  absl::StatusOr<v1::LeaseTaskResponse> LeaseTask(const v1::WorkerInfo& worker) const;
+  absl::StatusOr<v1::HeartbeatResponse> Heartbeat(const v1::HeartbeatRequest& request) const;
+  absl::Status CompleteTask(const v1::CompleteTaskRequest& request) const;
+
+  // `stop` breaks a transfer off.
+  absl::StatusOr<SharedBlob> GetBlob(const std::string& lease, const std::string& hash,
+                                     IncomingBlob& incoming, const std::stop_token& stop) const;
+  absl::Status PutBlob(const v1::UploadRequest::Start& start, const Blob& blob,
+                       const std::stop_token& stop) const;
 
  private:
   Channel channel_;
-  std::unique_ptr<v1::WorkService::Stub> stub_;
-  BlobStore& cache_;
 };
 
 }  // namespace accrete

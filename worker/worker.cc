@@ -1,140 +1,182 @@
 #include "worker/worker.h"
 
-#include <tbb/global_control.h>
 #include <tbb/info.h>
-#include <tbb/task_arena.h>
 
-#include <chrono>
 #include <condition_variable>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <thread>
+#include <utility>
+#include <vector>
 
+#include "base/clock.h"
+#include "base/host.h"
 #include "base/log.h"
 #include "base/secret.h"
 #include "base/status.h"
-#include "base/text.h"
-#include "worker/task_runner.h"
-#include "worker/work_client.h"
 
 namespace accrete {
 namespace {
 
 // A heartbeat also brings the news that a task is no longer wanted, so it is frequent.
-constexpr std::chrono::milliseconds kHeartbeatPeriod(100);
-constexpr std::chrono::milliseconds kRetryPeriod(500);
+constexpr double kHeartbeatSeconds = 0.1;
+constexpr double kRetrySeconds = 0.25;
+// After a crash, other workers get the first chance at the task, in case this machine is the cause.
+constexpr double kSecondsAfterCrash = 0.5;
+// Cluster managers give a process 30 seconds to end by default.
+constexpr double kSecondsToLeave = 15;
+constexpr double kSecondsBeforeRest = 60;
+constexpr size_t kCacheBytes = size_t{512} << 20;
+
+bool IsRefusal(const absl::Status& status) {
+  return absl::IsUnauthenticated(status) || absl::IsPermissionDenied(status);
+}
+
+std::vector<std::unique_ptr<Executor>> MakeExecutors(const Worker::Options& options) {
+  if (!options.child) return MakeThreadExecutors(options.slots);
+  std::vector<std::unique_ptr<Executor>> executors(options.slots);
+  for (auto& executor : executors) executor = MakeChildExecutor(*options.child);
+  return executors;
+}
 
 }  // namespace
 
 class Worker::Loop {
  public:
-  Loop(const Channel& channel, BlobStore& cache, int slots)
-      : client_(channel, cache),
-        // The limit counts the calling thread, which here only leases.
-        thread_limit_(tbb::global_control::max_allowed_parallelism, slots + 1),
-        arena_(slots, /*reserved_for_masters=*/0) {
-    arena_.initialize();
+  Loop(const Channel& channel, Options options)
+      : client_(channel),
+        executors_(MakeExecutors(options)),
+        shortcut_(std::move(options.shortcut)) {
     info_.set_id(RandomHex(4));
-    info_.set_slots(slots);
+    info_.set_slots(options.slots);
+    info_.set_host(HostName());
   }
 
   absl::Status Run(const std::stop_token& stop) {
-    const std::jthread heart([this](const std::stop_token& done) { SendHeartbeats(done); });
-    absl::Status status = LeaseTasks(stop);
-    std::unique_lock lock(mutex_);
-    for (auto& [lease, task] : running_) task.request_stop();
-    changed_.wait(lock, [&] { return running_.empty(); });
-    return status;
+    const std::stop_callback relay(stop, [this] { ending_.request_stop(); });
+    {
+      const std::jthread heart([this](const std::stop_token& done) {
+        while (Sleep(kHeartbeatSeconds, done)) SendHeartbeat();
+      });
+      std::vector<std::jthread> slots;
+      for (std::unique_ptr<Executor>& executor : executors_)
+        slots.emplace_back(
+            [this, own = std::move(executor)]() mutable { RunSlot(std::move(own)); });
+      AwaitEnd();
+    }
+    if (connected_ == true) SendHeartbeat(/*leaving=*/true);
+    return failure_;
   }
 
  private:
-  absl::Status LeaseTasks(const std::stop_token& stop) {
-    std::optional<bool> connected;
-    while (AwaitFreeSlot(stop)) {
-      const absl::StatusOr<v1::LeaseTaskResponse> response = client_.LeaseTask(info_);
-      if (absl::IsUnauthenticated(response.status())) return response.status();
-      if (connected != response.ok()) {
-        Log(response.ok() ? absl::StrCat("worker ", info_.id(), " is connected, with ",
-                                         Count(info_.slots(), "slot"))
-                          : absl::StrCat("will keep trying: ", response.status().message()));
-      }
-      connected = response.ok();
-      if (!response.ok()) Sleep(kRetryPeriod, stop);
-      if (response.ok() && response->has_lease()) Start(response->lease());
-    }
-    return absl::OkStatus();
+  void AwaitEnd() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, ending_.get_token(), [] { return false; });
+    for (auto& [lease, task] : running_) task->Give(failure_.ok() ? Order::kLeave : Order::kDrop);
+    changed_.wait_for(lock, Seconds(kSecondsToLeave), [&] { return running_.empty(); });
+    for (auto& [lease, task] : running_) task->Give(Order::kDrop);
   }
 
-  void Start(const v1::Lease& lease) {
-    const std::lock_guard lock(mutex_);
-    arena_.enqueue([this, lease, stop = running_[lease.id()].get_token()] {
-      // Idle slots may help with a task's parallel loops, but a task that waits for them must not
-      // pick up a whole other task meanwhile.
-      tbb::this_task_arena::isolate([&] { Do(lease, stop); });
-      const std::lock_guard done(mutex_);
-      running_.erase(lease.id());
-      changed_.notify_all();
-    });
-  }
-
-  void Do(const v1::Lease& lease, const std::stop_token& stop) {
-    const absl::StatusOr<v1::TaskResult> result = runner_.Run(lease, stop);
-    // If this call is lost, the lease expires and the task is done again.
-    const absl::Status sent =
-        client_.CompleteTask(lease.id(), result.ok() ? std::optional(*result) : std::nullopt);
-    const std::string task = absl::StrCat("task ", lease.task().id());
-    if (!result.ok() || !sent.ok()) {
-      Log(absl::StrCat(task, " dropped: ", (result.ok() ? sent : result.status()).message()));
-    } else {
-      Log(absl::StrCat(task, result->has_failure() ? " failed: " : " done", result->failure()));
-    }
-  }
-
-  void SendHeartbeats(const std::stop_token& done) {
-    for (; !done.stop_requested(); Sleep(kHeartbeatPeriod, done)) {
-      v1::HeartbeatRequest request;
-      *request.mutable_worker() = info_;
-      std::unique_lock lock(mutex_);
-      for (const auto& [lease, task] : running_) request.add_leases(lease);
-      if (running_.empty()) continue;
-      lock.unlock();
-      const v1::HeartbeatResponse response =
-          client_.Heartbeat(request).value_or(v1::HeartbeatResponse());
-      lock.lock();
-      for (const std::string& lease : response.revoked()) {
-        if (running_.contains(lease)) running_[lease].request_stop();
+  void RunSlot(std::unique_ptr<Executor> executor) {
+    for (double idle_since = SteadySeconds(); !ending_.stop_requested();) {
+      if (SteadySeconds() > idle_since + kSecondsBeforeRest) executor->Rest();
+      if (const absl::Status ready = executor->Prepare(); !ready.ok()) return Fail(ready);
+      if (std::optional<v1::Lease> lease = AskForLease()) {
+        Do(*std::move(lease), *executor);
+        idle_since = SteadySeconds();
       }
     }
   }
 
-  bool AwaitFreeSlot(const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, stop, [&] { return std::ssize(running_) < info_.slots(); });
-    return !stop.stop_requested();
+  // One slot asks at a time, so that workers take tasks in turn however many slots they have.
+  std::optional<v1::Lease> AskForLease() {
+    const std::unique_lock asking(asking_, std::chrono::seconds(1));
+    if (!asking || ending_.stop_requested()) return std::nullopt;
+    absl::StatusOr<v1::LeaseTaskResponse> response = client_.LeaseTask(info_);
+    if (IsRefusal(response.status())) {
+      Fail(response.status());
+    } else if (std::exchange(connected_, response.ok()) != response.ok()) {
+      Log(response.ok() ? "worker_connected" : "worker_waits",
+          {{"worker", info_.id()}, {"detail", std::string(response.status().message())}});
+    }
+    if (!response.ok()) Sleep(kRetrySeconds, ending_.get_token());
+    if (!response.ok() || !response->has_lease()) return std::nullopt;
+    return std::move(*response->mutable_lease());
   }
 
-  void Sleep(std::chrono::milliseconds period, const std::stop_token& stop) {
+  void Do(v1::Lease lease, Executor& executor) {
+    LeasedTask task(std::move(lease), client_, cache_, shortcut_);
+    Log("task_started", {{"job", task.lease().job()},
+                         {"task", task.lease().task().id()},
+                         {"checkpoint", task.lease().checkpoint()}});
     std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, stop, period, [] { return false; });
+    // A mix task has parallel loops, and the job's other slots are waiting for it.
+    const int idle_slots = info_.slots() - static_cast<int>(running_.size());
+    running_[task.lease().id()] = &task;
+    if (ending_.stop_requested()) task.Give(Order::kLeave);
+    lock.unlock();
+
+    const absl::StatusOr<v1::TaskResult> outcome =
+        task.order() == Order::kLeave
+            ? absl::CancelledError("the worker is stopping")
+            : executor.Run(task.lease(), task, task.lease().task().has_mix() ? idle_slots : 1);
+    task.Conclude(outcome);
+
+    lock.lock();
+    running_.erase(task.lease().id());
+    changed_.notify_all();
+    lock.unlock();
+    if (!outcome.ok() && task.order() == Order::kGoOn)
+      Sleep(kSecondsAfterCrash, ending_.get_token());
+  }
+
+  void SendHeartbeat(bool leaving = false) {
+    v1::HeartbeatRequest request;
+    *request.mutable_worker() = info_;
+    request.set_leaving(leaving);
+    std::unique_lock lock(mutex_);
+    for (const auto& [lease, task] : running_) request.add_leases(lease);
+    if (running_.empty() && !leaving) return;
+    lock.unlock();
+    const absl::StatusOr<v1::HeartbeatResponse> response = client_.Heartbeat(request);
+    if (IsRefusal(response.status())) Fail(response.status());
+    if (!response.ok()) return;
+    lock.lock();
+    for (const auto& [lease, task] : running_) {
+      if (std::ranges::count(response->recalled(), lease) > 0) task->Give(Order::kYield);
+      if (std::ranges::count(response->revoked(), lease) > 0) task->Give(Order::kDrop);
+    }
+  }
+
+  void Fail(const absl::Status& failure) {
+    {
+      const std::lock_guard lock(mutex_);
+      failure_.Update(failure);
+    }
+    ending_.request_stop();
   }
 
   v1::WorkerInfo info_;
-  WorkClient client_;
-  TaskRunner runner_{client_};
-  tbb::global_control thread_limit_;
-  tbb::task_arena arena_;
+  const WorkClient client_;
+  BlobCache cache_{kCacheBytes};
+  std::vector<std::unique_ptr<Executor>> executors_;
+  const BlobReader shortcut_;
+  std::stop_source ending_;
 
-  std::mutex mutex_;  // Guards the running tasks.
+  std::timed_mutex asking_;  // Guards whether the last such call got through.
+  std::optional<bool> connected_;
+
+  std::mutex mutex_;  // Guards everything below.
   std::condition_variable_any changed_;
-  std::map<std::string, std::stop_source> running_;  // By lease.
+  std::map<std::string, LeasedTask*> running_;  // By lease.
+  absl::Status failure_;
 };
 
 int AvailableCores() { return tbb::info::default_concurrency(); }
 
-Worker::Worker(const Channel& channel, BlobStore& cache, int slots)
-    : loop_(std::make_unique<Loop>(channel, cache, slots)) {}
+Worker::Worker(const Channel& channel, Options options)
+    : loop_(std::make_unique<Loop>(channel, std::move(options))) {}
 
 Worker::~Worker() = default;
 

@@ -2,27 +2,35 @@
 #define ACCRETE_WORKER_WORKER_H_
 
 #include <memory>
+#include <optional>
 #include <stop_token>
 
 #include "absl/status/status.h"
-#include "base/blob_store.h"
 #include "proto/rpc/channel.h"
+#include "worker/leased_task.h"
+#include "worker/slots/executor.h"
 
 namespace accrete {
 
 // The cores that this process may use.
 int AvailableCores();
 
-// Leases and runs up to `slots` tasks at a time, on that many threads.
+// Leases and runs up to `slots` tasks at a time.
 class Worker {
  public:
-  // `cache` keeps the blobs that it fetches, and outlives it. This sets the size of oneTBB's pool,
-  // so no other thread may be starting oneTBB meanwhile.
-  Worker(const Channel& channel, BlobStore& cache, int slots);
+  struct Options {
+    int slots = 1;
+    // Without it, tasks run on threads of this process; see MakeThreadExecutors.
+    std::optional<ChildCommand> child;
+    // Reads the blobs of a coordinator in this process, which then need no copy.
+    BlobReader shortcut;
+  };
+
+  Worker(const Channel& channel, Options options);
   ~Worker();
 
-  // Works until `stop`, and then hands its tasks back. It waits out a coordinator that is away.
-  // Unauthenticated: the coordinator refuses the channel's token.
+  // Works until `stop`, and then hands its tasks back with checkpoints. It waits out a coordinator
+  // that is away. It fails if the token is refused, or if a slot cannot start. Call it once.
   absl::Status Run(const std::stop_token& stop);
 
  private:

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "server/coordinator/options.h"
+#include "server/identity.h"
 
 namespace accrete::cli {
 
@@ -43,9 +45,17 @@ struct Flags {
 
   std::string connect;
   std::string job;
+  std::string request_id;
+  bool all = false;
+  std::string user;
+  std::string role = "user";
+
   std::string state;
   std::string listen = "127.0.0.1:7070";
   std::string advertise;
+  std::string metrics;
+  CertificateFiles certificate;
+  CoordinatorOptions coordinator;
 };
 
 absl::Status Fit(const Flags& flags);
@@ -56,12 +66,21 @@ absl::Status Inspect(const Flags& flags);
 
 absl::Status Coordinator(const Flags& flags);
 absl::Status Worker(const Flags& flags);
+absl::Status Slot(const Flags& flags);
+absl::Status Init(const Flags& flags);
+absl::Status Backup(const Flags& flags);
 
 absl::Status Submit(const Flags& flags);
 absl::Status Status(const Flags& flags);
 absl::Status Wait(const Flags& flags);
 absl::Status Cancel(const Flags& flags);
+absl::Status Resume(const Flags& flags);
+absl::Status Delete(const Flags& flags);
 absl::Status Download(const Flags& flags);
+
+absl::Status CreateToken(const Flags& flags);
+absl::Status ListTokens(const Flags& flags);
+absl::Status RevokeTokens(const Flags& flags);
 
 // Parses the command line, runs its command and returns the exit status.
 int Run(int argc, const char* const* argv);

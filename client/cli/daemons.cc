@@ -1,3 +1,4 @@
+#include <csignal>
 #include <memory>
 
 #include "base/log.h"
@@ -14,22 +15,48 @@ absl::Status Coordinator(const Flags& flags) {
   LogToStderr();
   Interrupt interrupt;
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server,
-                   Server::Listen({flags.state, flags.listen, flags.advertise}));
-  Log(absl::StrCat("listening at ", server->address(),
-                   "; add workers with: accrete worker --connect ",
-                   ShellWord(flags.state + "/worker.json")));
+                   Server::Listen({flags.state, flags.listen, flags.advertise, flags.metrics,
+                                   flags.certificate, flags.coordinator}));
+  Log("listening",
+      {{"address", server->address()},
+       {"metrics", server->metrics_url()},
+       {"next", "accrete worker --connect " + ShellWord(flags.state + "/worker.json")}});
   interrupt.Wait();
+  Log("stopping");
   return absl::OkStatus();
 }
 
 absl::Status Worker(const Flags& flags) {
-  constexpr size_t kCacheBytes = size_t{1} << 30;
   LogToStderr();
   const Interrupt interrupt;
+  // If this were ignored, as a parent can arrange, a child's cause of death would be lost.
+  std::signal(SIGCHLD, SIG_DFL);
   ASSIGN_OR_RETURN(const Channel channel, Channel::Open(flags.connect));
-  BlobStore cache(kCacheBytes);
-  return accrete::Worker(channel, cache, flags.threads.value_or(AvailableCores()))
+  return accrete::Worker(channel, {.slots = flags.threads.value_or(AvailableCores()),
+                                   .child = ChildCommand{"/proc/self/exe", {"accrete", "slot"}}})
       .Run(interrupt.token());
+}
+
+absl::Status Slot(const Flags& /*flags*/) { return RunSlotProcess(); }
+
+absl::Status Init(const Flags& flags) {
+  RETURN_IF_ERROR(InitStateFolder(
+      flags.state, flags.advertise.empty() ? flags.listen : flags.advertise, flags.certificate));
+  Note(absl::StrCat(
+      "Prepared ", flags.state,
+      ", with client.json for an administrator and worker.json for workers. Next, try:\n"
+      "  accrete coordinator --state ",
+      ShellWord(flags.state),
+      flags.advertise.empty() ? ""
+                              : " --listen HOST:PORT --advertise " + ShellWord(flags.advertise)));
+  return absl::OkStatus();
+}
+
+absl::Status Backup(const Flags& flags) {
+  RETURN_IF_ERROR(BackUpStateFolder(flags.state, flags.out));
+  Note(absl::StrCat("Saved ", flags.out,
+                    ". It holds every job's table, and the coordinator's key."));
+  return absl::OkStatus();
 }
 
 }  // namespace accrete::cli

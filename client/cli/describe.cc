@@ -245,18 +245,6 @@ std::string SummarizeIteration(const v1::IterationReport& iteration) {
                          Printable(absl::StrJoin(tried, " ")));
 }
 
-std::string DescribeJobs(std::span<const v1::JobStatus> jobs) {
-  Grid grid = {{"job", "state", "label", "time", "iterations", "held out"}};
-  for (const v1::JobStatus& job : jobs) {
-    grid.push_back(
-        {job.id(), absl::AsciiStrToLower(v1::JobStatus::State_Name(job.state())), job.label(),
-         absl::StrFormat("%.0fs", job.seconds()), absl::StrCat(job.iterations()),
-         DescribeHeadline(job.evaluation()),
-         job.reason().empty() && job.running_tasks() == 0 ? "waiting for a worker" : job.reason()});
-  }
-  return Tabulate(grid);
-}
-
 std::string ToJson(const google::protobuf::Message& message) {
   google::protobuf::util::JsonPrintOptions options;
   options.preserve_proto_field_names = true;

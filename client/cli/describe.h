@@ -3,10 +3,8 @@
 
 // Reports and models as text for people, and as JSON for scripts.
 
-#include <span>
 #include <string>
 
-#include "accrete/v1/job.pb.h"
 #include "accrete/v1/model.pb.h"
 
 namespace accrete::cli {
@@ -34,8 +32,6 @@ std::string DescribeEnsemble(const v1::Manifest& manifest);
 std::string DescribeIteration(const v1::IterationReport& iteration);
 // One line: what was tried and how the ensemble stands.
 std::string SummarizeIteration(const v1::IterationReport& iteration);
-
-std::string DescribeJobs(std::span<const v1::JobStatus> jobs);
 
 // With the field names of the .proto files, and without a line end.
 std::string ToJson(const google::protobuf::Message& message);

@@ -13,6 +13,7 @@
 #include "base/status.h"
 #include "client/cli/commands.h"
 #include "client/cli/describe.h"
+#include "client/cli/fit_state.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/progress.h"
 #include "client/cli/search_request.h"
@@ -40,24 +41,42 @@ absl::StatusOr<std::string> Save(const Blob& model, const std::string& out) {
   }
 }
 
-absl::StatusOr<std::string> SubmitTable(Server& server, Client& client, const SearchFlags& flags,
-                                        double start) {
-  ASSIGN_OR_RETURN(const SearchRequest request, ReadSearchRequest(flags));
-  const std::string dataset = server.AddDataset(PackDataset(request.dataset));
-  return client.Submit(dataset, request.spec, SteadySeconds() - start);
+constexpr const char* kUser = "fit";
+
+// One run of `fit`, with its own coordinator.
+struct Fitting {
+  const Flags& flags;
+  Server& server;
+  Client client;
+  std::optional<v1::JobStatus> earlier;
+  double start = 0;
+};
+
+absl::StatusOr<std::string> StartJob(const Fitting& fitting) {
+  const std::string& folder = fitting.flags.state;
+  ASSIGN_OR_RETURN(const SearchRequest request, ReadSearchRequest(fitting.flags.search));
+  if (fitting.earlier) {
+    RETURN_IF_ERROR(PickUp(fitting.client, *fitting.earlier, request, folder));
+    return fitting.earlier->id();
+  }
+  const std::string name = folder.empty() ? "" : NameSearch(request);
+  ASSIGN_OR_RETURN(const std::string dataset, fitting.server.coordinator().datasets().Add(
+                                                  kUser, PackDataset(request.dataset)));
+  return fitting.client.Submit(dataset, request.spec, {SteadySeconds() - fitting.start, name});
 }
 
-absl::Status RunJob(Server& server, const Flags& flags, int threads, double start) {
-  Client client(server.ClientChannel());
-  ASSIGN_OR_RETURN(const std::string job, tbb::task_arena(threads).execute([&] {
-    return SubmitTable(server, client, flags.search, start);
-  }));
+absl::Status RunJob(const Fitting& fitting, int threads) {
+  const Flags& flags = fitting.flags;
+  const Client& client = fitting.client;
+  ASSIGN_OR_RETURN(const std::string job,
+                   tbb::task_arena(threads).execute([&] { return StartJob(fitting); }));
   const Interrupt interrupt;
   // If the cancel fails, so does the wait, which reports it.
   const std::stop_callback cancel(interrupt.token(), [&] { client.Cancel(job).IgnoreError(); });
-  ASSIGN_OR_RETURN(const v1::JobStatus status, Follow(client, job));
-  if (!status.has_model()) {
-    const bool cancelled = status.state() == v1::JobStatus::CANCELLED;
+  ASSIGN_OR_RETURN(const v1::JobStatus status, Follow(client, job, StorageTrouble::kFail));
+  const bool cancelled = status.state() == v1::JobStatus::CANCELLED;
+  if (cancelled && !flags.state.empty()) Note("The same command will pick the search up again.");
+  if (!status.has_model() || status.state() == v1::JobStatus::FAILED) {
     return absl::AbortedError(
         cancelled ? "interrupted before the first iteration ended, so there is no model"
                   : status.reason());
@@ -82,15 +101,24 @@ absl::Status Fit(const Flags& flags) {
   inputs.insert(inputs.end(),
                 {flags.search.spec.value_or(""), flags.search.validation.value_or("")});
   RETURN_IF_ERROR(flags.out.empty() ? CheckWritable("./.accrete") : CheckOutput(flags.out, inputs));
-  ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::InProcess());
+  ASSIGN_OR_RETURN(State state, OpenFitState(flags.state));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::InProcess(std::move(state)));
+  Fitting fitting{flags, *server, Client(server->Connect(kUser, v1::TokenInfo::USER)), {}, start};
+  ASSIGN_OR_RETURN(fitting.earlier, PauseEarlierJob(fitting.client));
   const int threads = flags.threads.value_or(AvailableCores());
-  accrete::Worker worker(server->WorkerChannel(), server->blobs(), threads);
+  accrete::Worker::Options options{.slots = threads};
+  if (flags.state.empty()) {
+    options.shortcut = [&blobs = server->coordinator().store().blobs()](const std::string& hash) {
+      return blobs.Peek(hash, 0, SIZE_MAX);
+    };
+  }
+  accrete::Worker worker(server->Connect(kUser, v1::TokenInfo::WORKER), options);
   std::stop_source stop;
   // It fails only on a wrong token.
   const auto working =
       std::async(std::launch::async, [&] { worker.Run(stop.get_token()).IgnoreError(); });
   const absl::Cleanup stop_on_exception = [&] { stop.request_stop(); };
-  absl::Status outcome = RunJob(*server, flags, threads, start);
+  absl::Status outcome = RunJob(fitting, threads);
 
   // XGBoost cannot be interrupted, and on a large table one call takes seconds. The user's time
   // limit should not wait for a task whose result nobody wants.

@@ -5,8 +5,11 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "base/text.h"
 #include "client/cli/describe.h"
 #include "client/cli/terminal.h"
 
@@ -34,21 +37,27 @@ std::string Bar(const v1::JobStatus& status) {
 
 }  // namespace
 
-absl::StatusOr<v1::JobStatus> Follow(Client& client, const std::string& job) {
+absl::StatusOr<v1::JobStatus> Follow(const Client& client, const std::string& job,
+                                     StorageTrouble trouble) {
   constexpr int kStatusesBeforeHint = 20;  // About two seconds.
   const bool draws_bar = CanRedraw();
   const auto draw = [&](const std::string& bar) {
     if (draws_bar) std::fputs(("\r\x1b[K" + bar).c_str(), stderr);
   };
-  int idle_statuses = 0;
+  std::string waiting;
+  int repeats = 0;
   absl::StatusOr<v1::JobStatus> last = client.Wait(job, [&](const v1::JobUpdate& update) {
     draw("");
-    if (update.has_report()) return Note(SummarizeIteration(update.report()));
-    idle_statuses = update.status().running_tasks() == 0 ? idle_statuses + 1 : 0;
-    if (idle_statuses == kStatusesBeforeHint) {
-      Note("Waiting for a worker. Start one with: accrete worker --connect STATE/worker.json");
-    }
-    draw(Bar(update.status()));
+    if (update.has_report()) Note(SummarizeIteration(update.report()));
+    if (!update.has_status()) return absl::OkStatus();
+    const v1::JobStatus& status = update.status();
+    if (status.waits_for_storage() && trouble == StorageTrouble::kFail)
+      return absl::ResourceExhaustedError(status.waiting());
+    repeats = std::exchange(waiting, status.waiting()) == status.waiting() ? repeats + 1 : 0;
+    if (repeats == kStatusesBeforeHint && !waiting.empty())
+      Note(absl::StrCat("The job is waiting: ", Printable(waiting), "."));
+    draw(Bar(status));
+    return absl::OkStatus();
   });
   draw("");
   return last;

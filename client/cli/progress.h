@@ -7,9 +7,13 @@
 
 namespace accrete::cli {
 
+// What to do about a coordinator that cannot write, such as on a full disk.
+enum class StorageTrouble { kWaitOut, kFail };
+
 // Waits for a job to end. Meanwhile standard error shows a line for each iteration and, on a
 // terminal, a bar below them.
-absl::StatusOr<v1::JobStatus> Follow(Client& client, const std::string& job);
+absl::StatusOr<v1::JobStatus> Follow(const Client& client, const std::string& job,
+                                     StorageTrouble trouble);
 
 }  // namespace accrete::cli
 

@@ -1,8 +1,8 @@
 #include "ensemble/model/model_file.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "base/archive.h"
 #include "base/files.h"
 #include "base/status.h"
 #include "table/dataset.h"
@@ -30,10 +30,9 @@ bool IsConsistent(const ModelFile& model) {
 
 }  // namespace
 
-Blob PackModel(const ModelFile& model) {
-  std::vector<Blob> sections = {Blob::Own(model.manifest.SerializeAsString())};
-  sections.insert(sections.end(), model.folds.begin(), model.folds.end());
-  return PackArchive(kFormat, sections);
+Source StreamModel(const v1::Manifest& manifest, std::vector<Source> folds) {
+  folds.insert(folds.begin(), Source::Of(Blob::Own(manifest.SerializeAsString())));
+  return StreamArchive(kFormat, std::move(folds));
 }
 
 absl::StatusOr<ModelFile> UnpackModel(const Blob& blob) {

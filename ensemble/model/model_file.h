@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "accrete/v1/model.pb.h"
+#include "base/archive.h"
 #include "base/blob.h"
 
 namespace accrete {
@@ -15,7 +16,8 @@ struct ModelFile {
   std::vector<Blob> folds;  // A packed FoldModel for each fold of each member, in order.
 };
 
-Blob PackModel(const ModelFile& model);
+// The bytes of a model file, which reads its folds as it is written.
+Source StreamModel(const v1::Manifest& manifest, std::vector<Source> folds);
 
 // InvalidArgument: not a model file, of a later format, or damaged.
 absl::StatusOr<ModelFile> UnpackModel(const Blob& blob);

@@ -52,6 +52,14 @@ Search::Search(v1::JobSpec spec, TableShape shape, std::string dataset)
       bounds_(MemberBounds(spec_, shape_)),
       dataset_(std::move(dataset)) {}
 
+void Search::Extend(v1::JobSpec spec) {
+  spec_ = std::move(spec);
+  patient_from_ = static_cast<int>(reports_.size());
+  // The default bound on size grows with the time limit, and must go on admitting the incumbent.
+  if (!spec_.has_max_size())
+    bounds_.set_bytes(std::max(bounds_.bytes(), MemberBounds(spec_, shape_).bytes()));
+}
+
 IterationPlan Search::BeginIteration(std::optional<TimeBudget> budget) {
   if (budget) budget->seconds_spent = seconds_spent_;
   const SearchHistory history{shape_, spec_.seed(), reports_, incumbent(), budget, bounds_};
@@ -96,6 +104,12 @@ std::optional<v1::Task> Search::BeginMixing() {
   return task;
 }
 
+std::vector<PlannedTask> Search::BeginRefit() {
+  std::vector<PlannedTask> tasks = PlanRefit();
+  tasks_made_ += tasks.size();
+  return tasks;
+}
+
 std::vector<PlannedTask> Search::PlanRefit() const {
   if (incumbent() == nullptr || !shape_.IsRefitted()) return {};
   std::vector members(incumbent()->members().begin(), incumbent()->members().end());
@@ -107,6 +121,7 @@ std::vector<PlannedTask> Search::PlanRefit() const {
   for (const v1::CandidateReport::Member& member : members) {
     if (member.weight() == 0) break;
     const Subnetwork& subnetwork = *pool_.Find(member.name());
+    if (subnetwork.refit) continue;
     // Another sample of as many rows helps only if it has later ones.
     const v1::Builder& builder = subnetwork.report.builder();
     if (shape_.split.kind() == v1::Split::HOLD_OUT &&
@@ -246,7 +261,7 @@ std::optional<std::string> Search::ReasonToStop() const {
                ? std::optional("it reached the limit on iterations")
                : std::nullopt;
   }
-  if (std::ssize(reports_) <= spec_.patience()) return std::nullopt;
+  if (std::ssize(reports_) - patient_from_ <= spec_.patience()) return std::nullopt;
   const v1::CandidateReport* before = Winner(reports_[reports_.size() - 1 - spec_.patience()]);
   if (before == nullptr || incumbent()->objective() < before->objective() * (1 - kLeastGain))
     return std::nullopt;
@@ -255,67 +270,6 @@ std::optional<std::string> Search::ReasonToStop() const {
 
 const v1::CandidateReport* Search::incumbent() const {
   return reports_.empty() ? nullptr : Winner(reports_.back());
-}
-
-v1::Manifest Search::Manifest() const {
-  v1::Manifest manifest;
-  *manifest.mutable_schema() = shape_.schema;
-  *manifest.add_heads() = shape_.head;
-  const std::vector<const v1::TrainResult*> folds = ModelFolds();
-  for (const v1::CandidateReport::Member& chosen : incumbent()->members()) {
-    const std::optional<v1::TrainResult>& refit = pool_.Find(chosen.name())->refit;
-    v1::Manifest::Member& member = *manifest.add_members();
-    member.set_refitted(refit && std::ranges::count(folds, &*refit) > 0);
-    member.set_name(chosen.name());
-    v1::Manifest::Weight& weight = *member.add_weights();
-    weight.set_head(shape_.head.name());
-    weight.add_values(chosen.weight());
-  }
-  *manifest.mutable_split() = shape_.split;
-  *manifest.mutable_spec() = spec_;
-  manifest.mutable_iterations()->Assign(reports_.begin(), reports_.end());
-  v1::Cost cost;
-  for (const v1::TrainResult* fold : folds) AddCost(fold->cost(), cost);
-  TrimReports(manifest, cost.bytes());
-  return manifest;
-}
-
-std::vector<const v1::TrainResult*> Search::ModelFolds() const {
-  std::vector<const v1::TrainResult*> folds;
-  if (incumbent() == nullptr) return folds;
-  v1::Cost cost = incumbent()->cost();
-  cost.set_bytes(cost.bytes() + ManifestBytesPerMember(shape_.head) * incumbent()->members_size());
-  for (const v1::CandidateReport::Member& member : incumbent()->members()) {
-    const Subnetwork& subnetwork = *pool_.Find(member.name());
-    for (const std::optional<v1::TrainResult>& fold : subnetwork.folds) folds.push_back(&*fold);
-    if (!subnetwork.refit) continue;
-    // Trees that are grown on more rows can be larger, and the bounds still hold.
-    v1::Cost swapped = cost;
-    AddCost(subnetwork.refit->cost(), swapped);
-    swapped.set_bytes(swapped.bytes() - folds.back()->cost().bytes());
-    swapped.set_latency(swapped.latency() - folds.back()->cost().latency());
-    if (!IsWithin(swapped, bounds_)) continue;
-    cost = swapped;
-    folds.back() = &*subnetwork.refit;
-  }
-  return folds;
-}
-
-std::vector<std::string> Search::ModelBlobs() const {
-  std::vector<std::string> hashes;
-  for (const v1::TrainResult* fold : ModelFolds()) hashes.push_back(fold->model());
-  return hashes;
-}
-
-std::set<std::string> Search::LiveBlobs() const {
-  std::set<std::string> hashes = {dataset_};
-  for (const Subnetwork& subnetwork : pool_.all()) {
-    if (subnetwork.refit) hashes.insert(subnetwork.refit->model());
-    for (const std::optional<v1::TrainResult>& fold : subnetwork.folds) {
-      if (fold) hashes.insert({fold->model(), fold->logits()});
-    }
-  }
-  return hashes;
 }
 
 v1::Task Search::NewTask(uint64_t id) const {

@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "accrete/v1/model.pb.h"
+#include "accrete/v1/store.pb.h"
 #include "accrete/v1/task.pb.h"
 #include "ensemble/generators/generator.h"
 #include "ensemble/search/pool.h"
@@ -30,11 +30,20 @@ struct IterationPlan {
 // depend on the order of the results.
 //
 // One iteration is: BeginIteration; Record each training task; BeginMixing; Record the mix task.
-// After the last, if the split kept rows out of all training: PlanRefit; Record each task.
+// After the last, if the split kept rows out of all training: BeginRefit; Record each task.
 class Search {
  public:
   // `spec` is resolved, and `dataset` is the hash of the table that `shape` describes.
   Search(v1::JobSpec spec, TableShape shape, std::string dataset);
+
+  // The state as plain data, and back. A stored search is never replayed, so it outlasts any change
+  // to the generators. The shape and the reports are kept apart, as they do not change.
+  v1::SearchRecord Save() const;
+  static Search Restore(const v1::SearchRecord& record, TableShape shape,
+                        std::vector<v1::IterationReport> reports);
+
+  // Goes on under a spec that differs in its limits, with the patience renewed.
+  void Extend(v1::JobSpec spec);
 
   IterationPlan BeginIteration(std::optional<TimeBudget> budget);
 
@@ -44,6 +53,8 @@ class Search {
 
   // Tasks that train the incumbent's members on all rows, the weightiest first. A member whose
   // task gets no result stays as it is.
+  std::vector<PlannedTask> BeginRefit();
+  // What those would be, were it begun now.
   std::vector<PlannedTask> PlanRefit() const;
 
   // Takes the result of a task that is still wanted. That of the mix task commits the iteration.
@@ -66,8 +77,6 @@ class Search {
   // The incumbent as a model file's manifest, and the hashes of the sections that follow it.
   v1::Manifest Manifest() const;
   std::vector<std::string> ModelBlobs() const;
-  // Every blob that a later task or model may need.
-  std::set<std::string> LiveBlobs() const;
 
  private:
   v1::Task NewTask(uint64_t id) const;
@@ -88,6 +97,7 @@ class Search {
   std::map<std::string, double> seconds_spent_;
   double longest_shared_ = 0;  // Of any task's shared_seconds.
   uint64_t tasks_made_ = 0;
+  int patient_from_ = 0;  // Earlier iterations do not count against the patience.
 };
 
 }  // namespace accrete

@@ -9,23 +9,44 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "proto/rpc/connection_file.h"
 
 namespace accrete {
 
-// A way to a coordinator, and the token that every call on it carries. Copies share the channel.
-struct Channel {
-  // Over TLS. It connects on the first call, and again whenever the connection is lost.
+// A way to a coordinator, and the token that every call on it carries. Copies share the way.
+// Thread-safe.
+class Channel {
+ public:
+  // Over TLS. After a call has failed to get through, the next reads the file again and dials anew,
+  // so it follows a coordinator that has come back at another address.
   static absl::StatusOr<Channel> Open(const std::string& connection_file);
+  // To a server in this process.
+  Channel(std::shared_ptr<grpc::Channel> transport, std::string token);
+
+  Connection connection() const;
+  std::shared_ptr<grpc::Channel> transport() const;
 
   // The context of one call, which gives up after `seconds` if they are given.
   std::unique_ptr<grpc::ClientContext> NewCall(std::optional<double> seconds = {}) const;
 
-  // The outcome of a call, with the way out if the coordinator could not be reached.
+  // The outcome of a call. Unavailable, with the way out: the coordinator could not be reached.
   absl::Status Outcome(const grpc::Status& status) const;
 
-  std::shared_ptr<grpc::Channel> transport;
-  std::string token;
-  std::string address;
+  // One call with one answer.
+  template <typename Stub, typename Request, typename Response>
+  absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                             Response*),
+                                const Request& request, double seconds) const {
+    Response response;
+    Stub stub(transport());
+    const absl::Status status = Outcome((stub.*method)(NewCall(seconds).get(), request, &response));
+    if (!status.ok()) return status;
+    return response;
+  }
+
+ private:
+  struct Way;
+  std::shared_ptr<Way> way_;
 };
 
 grpc::Status ToGrpc(const absl::Status& status);

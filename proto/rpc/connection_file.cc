@@ -26,8 +26,10 @@ absl::StatusOr<Connection> ReadConnectionFile(const std::string& path) {
   }
 }
 
-absl::Status WriteConnectionFile(const std::string& path, const Connection& connection) {
-  return WriteFile(path, nlohmann::json(connection).dump(2) + "\n", {.mode = 0600});
+absl::Status WriteConnectionFile(const std::string& path, const Connection& connection,
+                                 bool replace) {
+  return WriteFile(path, nlohmann::json(connection).dump(2) + "\n",
+                   {.mode = 0600, .replace = replace});
 }
 
 }  // namespace accrete

@@ -9,6 +9,8 @@ namespace accrete {
 
 // All that one role needs to reach a coordinator. Whoever holds it can act in that role.
 struct Connection {
+  bool operator==(const Connection&) const = default;
+
   std::string address;
   std::string token;
   std::string certificate;
@@ -18,7 +20,8 @@ struct Connection {
 absl::StatusOr<Connection> ReadConnectionFile(const std::string& path);
 
 // The file appears whole, and only its owner can read it.
-absl::Status WriteConnectionFile(const std::string& path, const Connection& connection);
+absl::Status WriteConnectionFile(const std::string& path, const Connection& connection,
+                                 bool replace = true);
 
 }  // namespace accrete
 

@@ -27,14 +27,16 @@ std::optional<double> ParseSeconds(const std::string& text) {
 
 bool IsPositive(std::optional<double> value) { return value > 0 && std::isfinite(*value); }
 
+std::string WithUnit(const std::string& time) {
+  return !time.empty() && absl::ascii_isdigit(time.back()) ? time + "s" : time;
+}
+
 absl::Status ResolveLimits(v1::JobSpec& spec) {
   if (!spec.has_time() && !spec.has_iterations()) spec.set_time(std::string(kDefaultTime));
   if (!spec.has_time()) return absl::OkStatus();
-  const std::string written = spec.time();
-  if (!written.empty() && absl::ascii_isdigit(written.back())) spec.set_time(written + "s");
-  if (IsPositive(TimeLimit(spec))) return absl::OkStatus();
-  return BadInput("the time ", Quote(written),
-                  " is not a length of time; write it like 90s, 10m or 1h30m");
+  RETURN_IF_ERROR(ParseTime(spec.time()).status());
+  spec.set_time(WithUnit(spec.time()));
+  return absl::OkStatus();
 }
 
 absl::Status CheckBounds(const v1::JobSpec& spec) {
@@ -164,6 +166,13 @@ v1::Builder ResolveBuilder(v1::Builder builder) {
   if (!builder.has_complexity()) builder.set_complexity(std::sqrt(depth));
   FillDefaults(builder);
   return builder;
+}
+
+absl::StatusOr<double> ParseTime(const std::string& text) {
+  const std::optional<double> seconds = ParseSeconds(WithUnit(text));
+  if (IsPositive(seconds)) return *seconds;
+  return BadInput("the time ", Quote(text),
+                  " is not a length of time; write it like 90s, 10m or 1h30m");
 }
 
 std::optional<double> TimeLimit(const v1::JobSpec& spec) { return ParseSeconds(spec.time()); }

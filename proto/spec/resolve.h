@@ -2,6 +2,7 @@
 #define ACCRETE_PROTO_SPEC_RESOLVE_H_
 
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "accrete/v1/spec.pb.h"
@@ -14,6 +15,9 @@ absl::StatusOr<v1::JobSpec> ResolveSpec(v1::JobSpec spec);
 
 // Fills in a builder's defaults, its complexity among them.
 v1::Builder ResolveBuilder(v1::Builder builder);
+
+// The seconds of a time as users write it: 90, 90s, 10m or 1h30m.
+absl::StatusOr<double> ParseTime(const std::string& text);
 
 // The time limit of a resolved spec, in seconds.
 std::optional<double> TimeLimit(const v1::JobSpec& spec);

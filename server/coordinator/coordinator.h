@@ -1,90 +1,45 @@
 #ifndef ACCRETE_SERVER_COORDINATOR_COORDINATOR_H_
 #define ACCRETE_SERVER_COORDINATOR_COORDINATOR_H_
 
-#include <condition_variable>
-#include <cstdint>
-#include <list>
-#include <map>
 #include <memory>
-#include <mutex>
-#include <optional>
-#include <set>
 #include <string>
-#include <vector>
 
-#include "absl/status/statusor.h"
-#include "accrete/v1/services.pb.h"
-#include "base/blob_store.h"
-#include "base/clock.h"
-#include "server/coordinator/job.h"
+#include "server/coordinator/dispatcher.h"
+#include "server/coordinator/job_desk.h"
+#include "server/store/keyring.h"
 
 namespace accrete {
 
-// Owns the jobs and leases their tasks to workers. Its methods answer the calls of services.proto,
-// which lists their errors. It is thread-safe, and runs no thread: someone must call Tick often.
+// All of a coordinator but gRPC. It is thread-safe, and runs no thread: one must call Tick often.
+// It keeps nothing that it would miss after a crash, so there is nothing to close.
 class Coordinator {
  public:
-  // `blobs` outlives the coordinator, which deletes from it whatever no job needs.
-  explicit Coordinator(BlobStore& blobs, Clock clock = SteadySeconds)
-      : blobs_(blobs), clock_(std::move(clock)) {}
+  // Carries on from what is among `files`, which outlive it and have no other user.
+  static absl::StatusOr<std::unique_ptr<Coordinator>> Open(FileSystem& files,
+                                                           CoordinatorOptions options);
 
-  std::string UploadDataset(const Blob& dataset);
-  absl::StatusOr<v1::JobStatus> SubmitJob(const v1::SubmitJobRequest& request);
-  std::vector<v1::JobStatus> ListJobs();
-  absl::StatusOr<v1::JobStatus> CancelJob(const std::string& id);
-  absl::StatusOr<Blob> DownloadModel(const std::string& id);
+  const CoordinatorOptions& options() const { return options_; }
+  Store& store() { return *store_; }
+  Keyring& keyring() { return keyring_; }
+  Datasets& datasets() { return datasets_; }
+  JobDesk& desk() { return desk_; }
+  Dispatcher& dispatcher() { return dispatcher_; }
+  std::string RenderMetrics() { return metrics_.Render(ledger_); }
 
-  struct News {
-    v1::JobStatus status;
-    std::vector<v1::IterationReport> reports;
-  };
-  // The status, and the reports from iteration `first` on. Waits up to `wait` seconds for there to
-  // be such a report or for the job to end.
-  absl::StatusOr<News> ReadJob(const std::string& id, size_t first, double wait);
-
-  // Waits up to `wait` seconds for a task. Workers are served in the order in which they came, so
-  // tasks go round-robin.
-  std::optional<v1::Lease> LeaseTask(const v1::WorkerInfo& worker, double wait);
-  v1::HeartbeatResponse Heartbeat(const v1::HeartbeatRequest& request);
-  absl::StatusOr<Blob> GetBlob(const std::string& lease, const std::string& hash);
-  absl::StatusOr<std::string> PutBlob(const std::string& lease, const Blob& blob);
-  absl::Status CompleteTask(const v1::CompleteTaskRequest& request);
-
-  // Enforces deadlines and expires leases.
+  // Enforces deadlines. A few times a second it also expires leases and removes unused blobs.
   void Tick();
 
  private:
-  struct Lease {
-    Job* job = nullptr;
-    std::string worker;
-    uint64_t task = 0;
-    double expires = 0;
-    std::set<std::string> blobs;  // What the task may read, and what it has written.
-  };
-  struct Worker {
-    int slots = 0;
-    double expires = 0;
-  };
+  Coordinator(std::unique_ptr<Store> store, CoordinatorOptions options);
 
-  // All of these need the mutex.
-  absl::StatusOr<Job*> FindJob(const std::string& id);
-  absl::StatusOr<Lease*> FindLease(const std::string& id);
-  Job* NextJob() const;
-  Moment Now() const;
-  void NoteWorker(const v1::WorkerInfo& worker);
-  void Settle();
-
-  BlobStore& blobs_;
-  const Clock clock_;
-
-  std::mutex mutex_;  // Guards everything below.
-  std::condition_variable changed_;
-  std::vector<std::unique_ptr<Job>> jobs_;  // Oldest first.
-  std::vector<Job*> active_;
-  std::map<std::string, Lease> leases_;
-  std::map<std::string, Worker> workers_;
-  std::list<const v1::WorkerInfo*> waiting_;
-  std::map<std::string, double> uploads_;  // When each expires.
+  const CoordinatorOptions options_;
+  const std::unique_ptr<Store> store_;
+  Keyring keyring_{*store_};
+  Datasets datasets_{*store_, options_.clock};
+  Ledger ledger_{*store_, options_};
+  Metrics metrics_;
+  JobDesk desk_{*store_, datasets_, ledger_, options_};
+  Dispatcher dispatcher_{*store_, ledger_, metrics_, options_};
   double next_sweep_ = 0;
 };
 

@@ -22,9 +22,8 @@ constexpr double kShareBeforeRefit = 0.4;
 
 }  // namespace
 
-void Deadlines::NoteMixing(double seconds) { mixing_ = std::max(0.8 * mixing_, seconds); }
-
-void Deadlines::NoteIncumbent(const Search& search, int slots) {
+Deadlines::Deadlines(double limit, const Search& search, double mixing_seconds, int slots)
+    : limit_(limit), mixing_(mixing_seconds) {
   if (const v1::CandidateReport* incumbent = search.incumbent())
     writing_ = kSecondsPerByte * static_cast<double>(incumbent->cost().bytes());
   if (!search.shape().IsRefitted()) return;

@@ -8,13 +8,11 @@ namespace accrete {
 // How a job divides its time limit. All moments are in the job's own time.
 class Deadlines {
  public:
-  explicit Deadlines(double limit) : limit_(limit) {}
+  // Sets time aside for one more mix task, and for what the incumbent will need after the last
+  // iteration on that many slots.
+  Deadlines(double limit, const Search& search, double mixing_seconds, int slots);
 
   double limit() const { return limit_; }
-
-  void NoteMixing(double seconds);
-  // Takes in what the incumbent will need after the last iteration, on that many slots.
-  void NoteIncumbent(const Search& search, int slots);
 
   // When the model must be final, for its file to be written in time.
   double End() const;
@@ -26,7 +24,7 @@ class Deadlines {
 
  private:
   double limit_;
-  double mixing_ = 0;
+  double mixing_;
   double writing_ = 0;
   double refitting_ = 0;
   double most_refitting_ = 0;

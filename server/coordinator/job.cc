@@ -6,205 +6,199 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "base/log.h"
 #include "proto/spec/resolve.h"
+#include "server/placement/placement.h"
 
 namespace accrete {
-
 namespace {
 
 constexpr const char* kOnTime = "it reached the time limit";
+constexpr int kMostCrashes = 3;
 
 }  // namespace
 
-Job::Job(std::string id, Search search, double seconds_spent, int slots)
-    : id_(std::move(id)), search_(std::move(search)), elapsed_(seconds_spent) {
-  if (const std::optional<double> limit = TimeLimit(search_.spec())) {
-    deadlines_.emplace(*limit).NoteIncumbent(search_, slots);
-  }
-  BeginIteration({.slots = slots});
+std::optional<double> Job::time_limit() const {
+  return deadlines_ ? std::optional(deadlines_->limit()) : std::nullopt;
 }
 
-v1::JobStatus Job::Status(double now) const {
-  v1::JobStatus status;
-  status.set_id(id_);
-  status.set_state(state_);
-  status.set_label(search_.spec().label());
-  if (ended()) status.set_reason(reason_);
-  status.set_has_model(search_.incumbent() != nullptr);
-  if (status.has_model()) *status.mutable_evaluation() = search_.incumbent()->evaluation();
-  status.set_iterations(static_cast<int>(search_.reports().size()));
-  status.set_seconds(Elapsed(now));
-  status.set_running_tasks(static_cast<int>(running_.size()));
-
-  double progress = deadlines_ ? Elapsed(now) / deadlines_->limit() : 0;
-  if (search_.spec().has_iterations() && !ended()) {
-    const double left = static_cast<double>(queue_.size() + running_.size()) /
-                        static_cast<double>(iteration_tasks_);
-    progress = std::max(progress, (status.iterations() + 1 - left) / search_.spec().iterations());
-  }
-  status.set_progress(ended() ? 1 : std::min(progress, 1.0));
-  return status;
-}
-
-std::set<std::string> Job::LiveBlobs() const {
-  if (!ended()) return search_.LiveBlobs();
-  const std::vector<std::string> model = search_.ModelBlobs();
-  return {model.begin(), model.end()};
-}
-
-v1::Lease Job::StartTask(Moment moment) {
-  if (state_ == v1::JobStatus::QUEUED) {
-    origin_ = moment.now - elapsed_;
-    state_ = v1::JobStatus::RUNNING;
-  }
-  Running started{.planned = queue_.front(), .since = Elapsed(moment.now)};
+v1::Lease Job::StartTask(v1::TaskRecord::Lease holder, Moment moment) {
+  record_.mutable_status()->set_state(v1::JobStatus::RUNNING);
+  clock_.Run(moment.now, moment.alone);
+  holder.set_since(clock_.Elapsed(moment.now));
+  const size_t place = *tasks_.queued().begin();
   v1::Lease lease;
-  *lease.mutable_task() = started.planned.task;
-  if (deadlines_ && phase_ == Phase::kTraining) {
-    started.allowance = Allowance(started.since, moment.slots);
-    lease.set_seconds(started.allowance);
-    const double spare = deadlines_->TrainingTarget(started.since) - iteration_target_;
-    lease.set_most_seconds(started.allowance + std::max(spare, 0.0));
+  lease.set_id(holder.id());
+  lease.set_job(id());
+  *lease.mutable_task() = tasks_[place].task();
+  lease.set_checkpoint(tasks_[place].checkpoint());
+  if (deadlines_ && record_.phase() == v1::JobRecord::TRAINING) {
+    holder.set_allowance(Allowance(holder.since(), moment.slots));
+    lease.set_seconds(holder.allowance());
+    const double spare = deadlines_->TrainingTarget(holder.since()) - record_.iteration_target();
+    lease.set_most_seconds(holder.allowance() + std::max(spare, 0.0));
   }
-  queue_.pop_front();
-  running_.emplace(lease.task().id(), std::move(started));
+  *tasks_.Move(place, v1::TaskRecord::LEASED).mutable_lease() = std::move(holder);
   return lease;
 }
 
 // For the first queued task. If every task took its own, they would end just at the target.
 double Job::Allowance(double elapsed, int slots) const {
   std::vector<double> lengths;
-  for (const auto& [id, other] : running_) {
-    const double used = (elapsed - other.since) / std::max(other.allowance, 1e-9);
-    lengths.push_back(other.planned.seconds * std::max(1 - used, 0.0));
+  for (const size_t place : tasks_.leased()) {
+    const v1::TaskRecord::Lease& other = tasks_[place].lease();
+    const double used = (elapsed - other.since()) / std::max(other.allowance(), 1e-9);
+    lengths.push_back(tasks_[place].expected_seconds() * std::max(1 - used, 0.0));
   }
-  for (const PlannedTask& queued : queue_) lengths.push_back(queued.seconds);
-  return std::max(iteration_target_ - elapsed, 0.0) * queue_.front().seconds /
-         Makespan(lengths, std::max(slots, static_cast<int>(running_.size()) + 1));
+  for (const size_t place : tasks_.queued()) lengths.push_back(tasks_[place].expected_seconds());
+  return std::max(record_.iteration_target() - elapsed, 0.0) * lengths[tasks_.leased().size()] /
+         Makespan(lengths, std::max(slots, static_cast<int>(tasks_.leased().size()) + 1));
 }
 
-void Job::FinishTask(uint64_t task, const v1::TaskResult& result, Moment moment) {
-  const Running finished = std::move(running_.extract(task).mapped());
-  const double whole = Elapsed(moment.now) - finished.since;
+void Job::AddBlob(size_t place, const std::string& hash) {
+  if (std::ranges::count(tasks_[place].lease().written(), hash) == 0)
+    tasks_.Edit(place).mutable_lease()->add_written(hash);
+}
+
+void Job::SetCheckpoint(size_t place, const std::string& hash) {
+  tasks_.Edit(place).set_checkpoint(hash);
+}
+
+void Job::FinishTask(size_t place, const v1::TaskResult& result, Moment moment) {
+  const double whole = clock_.Elapsed(moment.now) - tasks_[place].lease().since();
   const double shared =
       result.train().shared_seconds() > 0 ? std::min(result.train().shared_seconds(), whole) : 0;
-  const double seconds = whole - shared;
-  if (deadlines_) Postpone(iteration_target_ + shared / moment.slots, moment.now);
-  search_.Record(finished.planned.task, result, seconds);
-  if (phase_ == Phase::kMixing) {
-    if (deadlines_) deadlines_->NoteMixing(seconds);
+  if (deadlines_) Postpone(record_.iteration_target() + shared / moment.slots, moment.now);
+  v1::TaskRecord& finished = tasks_.Move(place, v1::TaskRecord::DONE);
+  finished.set_seconds(finished.seconds() + whole - shared);
+  *finished.mutable_result() = result;
+  search_.Record(finished.task(), result, finished.seconds());
+
+  if (record_.phase() == v1::JobRecord::MIXING) {
+    record_.set_mixing_seconds(std::max(0.8 * record_.mixing_seconds(), finished.seconds()));
     return AfterIteration(moment);
   }
-  if (phase_ == Phase::kRefitting) return SkipLateRefits(moment.now);
-  std::erase_if(queue_, [&](const PlannedTask& queued) { return !search_.Wants(queued.task); });
-  std::erase_if(running_,
-                [&](const auto& entry) { return !search_.Wants(entry.second.planned.task); });
-  if (queue_.empty() && running_.empty()) BeginMixing(moment);
+  if (record_.phase() == v1::JobRecord::REFITTING) return SkipLateRefits(moment.now);
+  tasks_.DropIf([&](const v1::TaskRecord& other) { return !search_.Wants(other.task()); });
+  if (tasks_.unfinished() == 0) BeginMixing(moment);
 }
 
-void Job::RequeueTask(uint64_t task, double now) {
-  Running lost = std::move(running_.extract(task).mapped());
+void Job::RequeueTask(size_t place, double now) {
+  const v1::TaskRecord::Lease lost = tasks_[place].lease();
+  const double elapsed = clock_.Elapsed(now);
   // The iteration waits for it, or its new attempt would get no time at all.
-  if (deadlines_) Postpone(Elapsed(now) + lost.allowance, now);
-  queue_.push_front(std::move(lost.planned));
+  if (deadlines_) Postpone(elapsed + lost.allowance(), now);
+  v1::TaskRecord& task = tasks_.Move(place, v1::TaskRecord::QUEUED);
+  if (!task.checkpoint().empty()) task.set_seconds(task.seconds() + elapsed - lost.since());
+}
+
+bool Job::RetryCrashedTask(size_t place, const std::string& crash, Moment moment) {
+  v1::TaskRecord& task = tasks_.Edit(place);
+  task.set_crashes(task.crashes() + 1);
+  if (task.crashes() < kMostCrashes) {
+    // The last try starts over, in case the checkpoint is the cause.
+    if (task.crashes() == kMostCrashes - 1) task.clear_checkpoint();
+    RequeueTask(place, moment.now);
+    return true;
+  }
+  v1::TaskResult failed;
+  failed.set_failure(absl::StrCat("its task crashed ", kMostCrashes, " times: ", crash));
+  FinishTask(place, failed, moment);
+  return false;
 }
 
 void Job::Postpone(double target, double now) {
-  iteration_target_ =
-      std::max(iteration_target_, std::min(target, deadlines_->TrainingTarget(Elapsed(now))));
+  record_.set_iteration_target(
+      std::max(record_.iteration_target(),
+               std::min(target, deadlines_->TrainingTarget(clock_.Elapsed(now)))));
 }
 
-double Job::LeaseSeconds() const {
-  return deadlines_ ? std::clamp(deadlines_->limit() / 10, 1.5, kLongestLease) : kLongestLease;
-}
-
-void Job::Tick(Moment moment) {
-  if (state_ != v1::JobStatus::RUNNING || !deadlines_) return;
+bool Job::Tick(Moment moment) {
+  if (tasks_.leased().empty() || !deadlines_) return false;
   // Running over a little is better than having no model, or than losing an iteration's work.
   const double grace = 0.35 + 0.005 * deadlines_->limit();
-  const double elapsed = Elapsed(moment.now);
-  if (phase_ == Phase::kTraining &&
-      elapsed >= deadlines_->TrainingCutoff() + (search_.HasWholeSubnetwork() ? 0 : grace)) {
-    BeginMixing(moment);
-  }
-  const double overrun = search_.incumbent() == nullptr ? 2 * grace
-                         : phase_ == Phase::kMixing     ? grace
-                                                        : 0;
+  const double elapsed = clock_.Elapsed(moment.now);
+  const bool ends_training =
+      record_.phase() == v1::JobRecord::TRAINING &&
+      elapsed >= deadlines_->TrainingCutoff() + (search_.HasWholeSubnetwork() ? 0 : grace);
+  if (ends_training) BeginMixing(moment);
+  const double overrun = search_.incumbent() == nullptr             ? 2 * grace
+                         : record_.phase() == v1::JobRecord::MIXING ? grace
+                                                                    : 0;
   if (!ended() && elapsed >= deadlines_->End() + overrun) EndOnTime(moment.now);
+  return ends_training || ended();
 }
 
-void Job::Cancel(double now) {
-  if (!ended()) End(v1::JobStatus::CANCELLED, "it was cancelled", now);
+void Job::PlanDeadlines(int slots) {
+  record_.set_slots(slots);
+  deadlines_.reset();
+  if (const std::optional<double> limit = TimeLimit(search_.spec()))
+    deadlines_.emplace(*limit, search_, record_.mixing_seconds(), slots);
 }
 
-double Job::Elapsed(double now) const {
-  return state_ == v1::JobStatus::RUNNING ? now - origin_ : elapsed_;
+void Job::AimIteration(double now) {
+  if (!deadlines_) return;
+  const double elapsed = clock_.Elapsed(now);
+  record_.set_iteration_target(std::min(deadlines_->TrainingTarget(elapsed),
+                                        elapsed + record_.time_share() * deadlines_->limit()));
+}
+
+void Job::ListTasks(v1::JobRecord::Phase phase, const std::vector<PlannedTask>& tasks) {
+  std::vector<v1::TaskRecord> records(tasks.size());
+  for (size_t place = 0; place < tasks.size(); ++place) {
+    *records[place].mutable_task() = tasks[place].task;
+    records[place].set_expected_seconds(tasks[place].seconds);
+  }
+  tasks_ = TaskList(std::move(records));
+  tasks_are_new_ = true;
+  record_.set_phase(phase);
 }
 
 void Job::BeginIteration(Moment moment) {
-  const double elapsed = Elapsed(moment.now);
+  const double elapsed = clock_.Elapsed(moment.now);
   std::optional<TimeBudget> budget;
   if (deadlines_) {
     budget = {deadlines_->limit(), std::max(deadlines_->TrainingTarget(elapsed) - elapsed, 1e-3),
               moment.slots};
   }
   const IterationPlan plan = search_.BeginIteration(budget);
-  if (budget) {
-    iteration_target_ =
-        elapsed + std::min(budget->seconds_left, plan.time_share * budget->seconds_total);
-  }
-  queue_.assign(plan.tasks.begin(), plan.tasks.end());
-  iteration_tasks_ = queue_.size() + 1;
-  phase_ = Phase::kTraining;
-  seconds_needed_ = elapsed;
-  for (const PlannedTask& planned : plan.tasks) seconds_needed_ += planned.seconds;
+  ListTasks(v1::JobRecord::TRAINING, plan.tasks);
+  record_.set_iteration_tasks(static_cast<int>(plan.tasks.size()) + 1);
+  record_.set_time_share(plan.time_share);
+  AimIteration(moment.now);
+  double needed = elapsed;
+  for (const PlannedTask& planned : plan.tasks) needed += planned.seconds;
+  record_.set_seconds_needed(needed);
 }
 
 void Job::BeginMixing(Moment moment) {
-  queue_.clear();
-  running_.clear();
-  phase_ = Phase::kMixing;
-  if (std::optional<v1::Task> task = search_.BeginMixing()) {
-    queue_.push_back({*std::move(task)});
-  } else {
-    AfterIteration(moment);
-  }
+  std::optional<v1::Task> task = search_.BeginMixing();
+  if (!task) return AfterIteration(moment);
+  ListTasks(v1::JobRecord::MIXING, {{*std::move(task)}});
 }
 
 void Job::AfterIteration(Moment moment) {
-  const v1::CandidateReport* incumbent = search_.incumbent();
-  if (incumbent != nullptr) {
-    Log(absl::StrCat("job ", id_, ": iteration ", search_.reports().size() - 1, " has objective ",
-                     incumbent->objective()));
-  }
+  ListTasks(v1::JobRecord::MIXING, {});
+  PlanDeadlines(moment.slots);
   const std::optional<std::string> reason = search_.ReasonToStop();
-  bool is_late = false;
-  if (const double elapsed = Elapsed(moment.now); deadlines_) {
-    deadlines_->NoteIncumbent(search_, moment.slots);
-    // A shorter iteration would train nothing worth keeping.
-    is_late = deadlines_->TrainingTarget(elapsed) - elapsed <= deadlines_->limit() / 100;
-  }
+  const double elapsed = clock_.Elapsed(moment.now);
+  // A shorter iteration would train nothing worth keeping.
+  const bool is_late =
+      deadlines_ && deadlines_->TrainingTarget(elapsed) - elapsed <= deadlines_->limit() / 100;
   if (!is_late && !reason) return BeginIteration(moment);
-  if (incumbent != nullptr) return BeginRefit(is_late ? kOnTime : *reason, moment.now);
-  if (is_late) return EndOnTime(moment.now);
-  End(v1::JobStatus::FAILED, *reason, moment.now);
-}
-
-void Job::BeginRefit(std::string reason, double now) {
-  const std::vector<PlannedTask> tasks = search_.PlanRefit();
-  queue_.assign(tasks.begin(), tasks.end());
-  phase_ = Phase::kRefitting;
-  reason_ = std::move(reason);
-  SkipLateRefits(now);
+  if (search_.incumbent() == nullptr)
+    return is_late ? EndOnTime(moment.now) : End(v1::JobStatus::FAILED, *reason, moment.now);
+  ListTasks(v1::JobRecord::REFITTING, search_.BeginRefit());
+  record_.set_closing_reason(is_late ? kOnTime : *reason);
+  SkipLateRefits(moment.now);
 }
 
 // A refit cannot be cut short, so one that would not end in time is left out.
 void Job::SkipLateRefits(double now) {
-  std::erase_if(queue_, [&](const PlannedTask& queued) {
-    return deadlines_ && Elapsed(now) + queued.seconds > deadlines_->End();
+  tasks_.DropIf([&](const v1::TaskRecord& task) {
+    return deadlines_ && task.state() == v1::TaskRecord::QUEUED &&
+           clock_.Elapsed(now) + task.expected_seconds() > deadlines_->End();
   });
-  if (queue_.empty() && running_.empty()) End(v1::JobStatus::FINISHED, reason_, now);
+  if (tasks_.unfinished() == 0) End(v1::JobStatus::FINISHED, record_.closing_reason(), now);
 }
 
 void Job::EndOnTime(double now) {
@@ -212,17 +206,14 @@ void Job::EndOnTime(double now) {
   End(v1::JobStatus::FAILED,
       absl::StrCat("nothing could be trained in ", search_.spec().time(),
                    "; this table needs about --time ",
-                   std::ceil(std::max(seconds_needed_, 2 * deadlines_->limit())), "s"),
+                   std::ceil(std::max(record_.seconds_needed(), 2 * deadlines_->limit())), "s"),
       now);
 }
 
 void Job::End(v1::JobStatus::State state, std::string reason, double now) {
-  elapsed_ = Elapsed(now);
-  state_ = state;
-  reason_ = std::move(reason);
-  queue_.clear();
-  running_.clear();
-  Log(absl::StrCat("job ", id_, " ended: ", reason_));
+  while (!tasks_.leased().empty()) RequeueTask(*tasks_.leased().begin(), now);
+  record_.mutable_status()->set_state(state);
+  record_.mutable_status()->set_reason(std::move(reason));
 }
 
 }  // namespace accrete

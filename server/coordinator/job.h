@@ -1,89 +1,88 @@
 #ifndef ACCRETE_SERVER_COORDINATOR_JOB_H_
 #define ACCRETE_SERVER_COORDINATOR_JOB_H_
 
-#include <cstdint>
-#include <deque>
-#include <map>
 #include <optional>
-#include <set>
 #include <string>
+#include <vector>
 
-#include "accrete/v1/job.pb.h"
 #include "accrete/v1/services.pb.h"
 #include "ensemble/search/search.h"
 #include "server/coordinator/deadlines.h"
-#include "server/placement/placement.h"
+#include "server/coordinator/job_clock.h"
+#include "server/coordinator/task_list.h"
+#include "server/store/job_table.h"
 
 namespace accrete {
 
 // The present moment, as a job needs to know it.
 struct Moment {
   double now = 0;
-  int slots = 1;  // The job's share of the workers' slots.
+  int slots = 1;      // The job's share of the workers' slots.
+  bool alone = true;  // No other job wants any.
 };
 
-// A search with its queue of tasks and its deadline. The caller serialises all calls.
+// A search with its tasks, their leases and its deadline. It changes only in memory, and says what
+// to store. The caller serialises all calls. Tasks are named by their place in `tasks()`.
 class Job {
  public:
-  static constexpr double kLongestLease = 10;
+  // `record` has the job's names, and the seconds that are already gone. `spec` is resolved.
+  static Job Start(v1::JobRecord record, v1::JobSpec spec, v1::DatasetHeader header,
+                   std::string dataset, int slots);
+  // From all of its rows. Its clock goes on from the last change.
+  static Job Restore(JobRows rows, double now);
+  // What has changed since the last call, or since Restore.
+  JobRows TakeChanges(double now);
 
-  // `seconds_spent` of the time limit are already gone. The rest runs from the first task's start.
-  Job(std::string id, Search search, double seconds_spent, int slots);
-
-  const std::string& id() const { return id_; }
+  const std::string& id() const { return record_.status().id(); }
+  const std::string& owner() const { return record_.status().owner(); }
+  bool ended() const { return !record_.status().reason().empty(); }
   const Search& search() const { return search_; }
-  bool ended() const { return state_ != v1::JobStatus::QUEUED && state_ != v1::JobStatus::RUNNING; }
-  Backlog backlog() const { return {queue_.size(), running_.size()}; }
-  bool IsRunning(uint64_t task) const { return running_.contains(task); }
+  const TaskList& tasks() const { return tasks_; }
+  std::optional<double> time_limit() const;
   v1::JobStatus Status(double now) const;
-  std::set<std::string> LiveBlobs() const;
 
-  // Starts the first queued task, and gives a lease for it that lacks only its id.
-  v1::Lease StartTask(Moment moment);
-  // These two take a running task.
-  void FinishTask(uint64_t task, const v1::TaskResult& result, Moment moment);
-  void RequeueTask(uint64_t task, double now);
-  // How long a lease lasts without renewal. A short job cannot wait long for a lost worker.
-  double LeaseSeconds() const;
+  // Gives the first queued task to the `holder`, which has the lease's names.
+  v1::Lease StartTask(v1::TaskRecord::Lease holder, Moment moment);
+  // These take a leased task. The last three end its lease, and FinishTask may end others.
+  void AddBlob(size_t place, const std::string& hash);
+  void SetCheckpoint(size_t place, const std::string& hash);
+  void FinishTask(size_t place, const v1::TaskResult& result, Moment moment);
+  void RequeueTask(size_t place, double now);
+  // False if that was once too often, so that the task has failed.
+  bool RetryCrashedTask(size_t place, const std::string& crash, Moment moment);
 
-  // Acts on deadlines. Tasks that this or FinishTask drops stop being IsRunning.
-  void Tick(Moment moment);
-  void Cancel(double now);
+  // Acts on deadlines, and says whether there was one.
+  bool Tick(Moment moment);
+  // Its unfinished tasks and their checkpoints stay, for Resume.
+  void End(v1::JobStatus::State state, std::string reason, double now);
+  // For a job that has ended. After an error it is unchanged.
+  absl::Status Resume(const v1::ResumeJobRequest& request, Moment moment);
 
  private:
-  enum class Phase { kTraining, kMixing, kRefitting };
-  struct Running {
-    PlannedTask planned;
-    double since = 0;  // In the job's own time, as are all moments below.
-    double allowance = 0;
-  };
+  Job(v1::JobRecord record, Search search);
 
-  double Elapsed(double now) const;
   double Allowance(double elapsed, int slots) const;
   // Lets this iteration's training go on until `target`, as far as the deadlines allow.
   void Postpone(double target, double now);
+  void PlanDeadlines(int slots);
+  void AimIteration(double now);
+  void ListTasks(v1::JobRecord::Phase phase, const std::vector<PlannedTask>& tasks);
   void BeginIteration(Moment moment);
   void BeginMixing(Moment moment);
   void AfterIteration(Moment moment);
-  void BeginRefit(std::string reason, double now);
   void SkipLateRefits(double now);
   void EndOnTime(double now);
-  void End(v1::JobStatus::State state, std::string reason, double now);
+  absl::Status ExtendLimits(const v1::ResumeJobRequest& request, double elapsed);
 
-  std::string id_;
+  v1::JobRecord record_;
   Search search_;
+  TaskList tasks_;
+  JobClock clock_;
   std::optional<Deadlines> deadlines_;
-  v1::JobStatus::State state_ = v1::JobStatus::QUEUED;
-  std::string reason_;
-  double elapsed_ = 0;  // While the job is not running.
-  double origin_ = 0;   // While it is: the clock's reading at the job's time 0.
 
-  std::deque<PlannedTask> queue_;
-  std::map<uint64_t, Running> running_;
-  Phase phase_ = Phase::kTraining;
-  size_t iteration_tasks_ = 0;
-  double iteration_target_ = 0;  // When this iteration's training should end.
-  double seconds_needed_ = 0;    // To get through this iteration on one core, as estimated.
+  std::optional<v1::DatasetHeader> unsaved_header_;
+  bool tasks_are_new_ = false;  // If so the search is saved too, and none of them is done.
+  size_t saved_reports_ = 0;
 };
 
 }  // namespace accrete

@@ -1,18 +1,78 @@
 #include "server/placement/placement.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <functional>
+#include <map>
 #include <queue>
-#include <vector>
 
 namespace accrete {
+namespace {
 
-std::optional<size_t> ChooseJob(std::span<const Backlog> jobs) {
+// Lesser differences are ignored, as each change of job makes a worker load another table.
+constexpr double kUsageStep = 5;
+// The lead in usage at which a job gives up its only slot.
+constexpr double kTurn = 10;
+
+// The lowest is served first.
+using Rank = std::array<double, 4>;
+
+// A `holder` has just given up a slot, and is favoured to get it back.
+std::vector<Rank> RankJobs(std::span<const Claim> jobs, const Claim* holder = nullptr) {
+  std::map<std::string, double> running;
+  for (const Claim& job : jobs) running[job.owner] += static_cast<double>(job.running);
+  const auto steps = [](double usage, bool is_favoured, double slots) {
+    if (!is_favoured) return std::floor(usage / kUsageStep);
+    return slots > 0 ? -1 : std::floor((usage - kTurn) / kUsageStep) - 0.5;
+  };
+  std::vector<Rank> ranks;
+  for (const Claim& job : jobs) {
+    const double theirs = running[job.owner];
+    const auto own = static_cast<double>(job.running);
+    ranks.push_back(
+        {theirs, steps(job.owner_usage, holder != nullptr && job.owner == holder->owner, theirs),
+         own, steps(job.usage, &job == holder, own)});
+  }
+  return ranks;
+}
+
+std::optional<size_t> FirstQueued(std::span<const Claim> jobs, const std::vector<Rank>& ranks) {
   std::optional<size_t> chosen;
   for (size_t i = 0; i < jobs.size(); ++i) {
-    if (jobs[i].queued > 0 && (!chosen || jobs[i].running < jobs[*chosen].running)) chosen = i;
+    if (jobs[i].queued > 0 && (!chosen || ranks[i] < ranks[*chosen])) chosen = i;
   }
   return chosen;
+}
+
+std::optional<size_t> BestServed(std::span<const Claim> jobs, const std::vector<bool>& settled) {
+  const std::vector<Rank> ranks = RankJobs(jobs);
+  std::optional<size_t> chosen;
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    if (jobs[i].running > 0 && !settled[i] && (!chosen || ranks[i] > ranks[*chosen])) chosen = i;
+  }
+  return chosen;
+}
+
+}  // namespace
+
+std::optional<size_t> ChooseJob(std::span<const Claim> jobs) {
+  return FirstQueued(jobs, RankJobs(jobs));
+}
+
+std::vector<size_t> ChooseRecalls(std::vector<Claim> jobs) {
+  std::vector<size_t> recalls(jobs.size());
+  std::vector<bool> settled(jobs.size());
+  while (const std::optional<size_t> holder = BestServed(jobs, settled)) {
+    --jobs[*holder].running;
+    ++jobs[*holder].queued;
+    const size_t heir = *FirstQueued(jobs, RankJobs(jobs, &jobs[*holder]));
+    ++jobs[heir].running;
+    --jobs[heir].queued;
+    settled[heir] = true;
+    if (heir != *holder) ++recalls[*holder];
+  }
+  return recalls;
 }
 
 double Makespan(std::span<const double> tasks, int slots) {

@@ -6,16 +6,27 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 namespace accrete {
 
-struct Backlog {
+// A job's claim on the slots. Usage is in slot-seconds, and fades with time.
+struct Claim {
+  std::string owner;
   size_t queued = 0;
   size_t running = 0;
+  double usage = 0;
+  double owner_usage = 0;
 };
 
-// Which job a free slot serves: of those with a queued task, the oldest with the fewest running.
-std::optional<size_t> ChooseJob(std::span<const Backlog> jobs);
+// Which job a free slot serves. Of the users with a queued task it is the one with the fewest
+// running, and then with the least usage. The same rule picks among their jobs, and then the order.
+std::optional<size_t> ChooseJob(std::span<const Claim> jobs);
+
+// When no slot is free, how many tasks each job should hand back for the shares to be fair. Where
+// there are too few slots to go round, jobs take turns.
+std::vector<size_t> ChooseRecalls(std::vector<Claim> jobs);
 
 // How long tasks of these lengths take on `slots`, if each goes to the first that is free.
 double Makespan(std::span<const double> tasks, int slots);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 #include <vector>
 
 #include "subnetworks/backends/kernels.h"
@@ -47,14 +46,6 @@ double PilotSeconds(const TableShape& shape, double rows, double derived) {
   const int width = LogitWidth(shape.head);
   const double per_row = PilotRounds(width) * width * (50 + fields) + (110 + 10 * width) * derived;
   return derived == 0 ? 0 : kNanosecond * (std::min<double>(rows, kMostPilotRows) + 500) * per_row;
-}
-
-bool SeemsTwoValued(std::span<const double> cells) {
-  std::set<double> seen;
-  for (size_t row = 0; row < cells.size() && seen.size() <= 2; row += 1 + cells.size() / 1000) {
-    if (!std::isnan(cells[row])) seen.insert(cells[row]);
-  }
-  return seen.size() <= 2;
 }
 
 // Making the features of all the rows that a task sees.
@@ -165,23 +156,9 @@ Estimate EstimateExtraTrees(const v1::ExtraTreesRecipe& recipe, const TableShape
 
 }  // namespace
 
-TableShape ShapeOf(const Dataset& dataset) {
-  TableShape shape{dataset.schema, dataset.head, dataset.split, HasPositiveLabel(dataset)};
-  for (size_t place = 0; const Field& field : FieldsOf(dataset.schema)) {
-    if (field.kind == Field::kNumber && SeemsTwoValued(dataset.table[place])) ++shape.flag_fields;
-    if (field.kind == Field::kTokens) {
-      shape.tokens_per_row +=
-          static_cast<double>(dataset.table.fields[place].As<uint32_t>().size()) /
-          static_cast<double>(dataset.table.rows);
-    }
-    ++place;
-  }
-  return shape;
-}
-
-bool HasPositiveLabel(const Dataset& dataset) {
-  return dataset.head.kind() == v1::Head::REGRESSION && dataset.head.mean() > 0 &&
-         std::ranges::min(dataset.targets.labels) >= 0;
+TableShape ShapeOf(const v1::DatasetHeader& header) {
+  return {header.schema(),         header.heads(0),         header.split(),
+          header.positive_label(), header.tokens_per_row(), header.flag_fields()};
 }
 
 Estimate EstimateFold(const v1::Builder& builder, const TableShape& shape, double total_rate,

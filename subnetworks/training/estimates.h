@@ -37,10 +37,7 @@ struct TableShape {
   }
 };
 
-TableShape ShapeOf(const Dataset& dataset);
-
-// Whether the label is a number that is never negative, as the log link needs.
-bool HasPositiveLabel(const Dataset& dataset);
+TableShape ShapeOf(const v1::DatasetHeader& header);
 
 // Of one fold.
 struct Estimate {

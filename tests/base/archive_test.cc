@@ -1,6 +1,5 @@
 #include "base/archive.h"
 
-#include "base/blob_store.h"
 #include "tests/support/checks.h"
 
 namespace accrete {
@@ -12,7 +11,8 @@ Blob Text(const std::string& text) { return Blob::Own(text); }
 
 std::string Sample(const ArchiveFormat& format = kFormat) {
   return std::string(
-      PackArchive(format, std::vector{Text("abc"), Text(""), Blob::Own(std::vector{1.5, 2.5})})
+      Must(ReadSource(StreamArchive(format, {Source::Of(Text("abc")), Source::Of(Text("")),
+                                             Source::Of(Blob::Own(std::vector{1.5, 2.5}))})))
           .bytes());
 }
 
@@ -47,17 +47,6 @@ TEST(Archive, RefusesAnEarlierVersionByNumber) {
 
 TEST(Hash, IsSha256) {
   EXPECT_EQ(Hash("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
-}
-
-TEST(BlobStore, DropsTheLeastRecentlyUsedPastItsCapacity) {
-  BlobStore cache(8);
-  cache.Put("a", Text("1234"));
-  cache.Put("b", Text("5678"));
-  EXPECT_TRUE(cache.Get("a"));
-  cache.Put("c", Text("90"));
-  EXPECT_TRUE(cache.Get("a"));
-  EXPECT_FALSE(cache.Get("b"));
-  EXPECT_EQ(cache.bytes(), 6);
 }
 
 }  // namespace

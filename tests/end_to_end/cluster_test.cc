@@ -1,9 +1,5 @@
-#include <csignal>
-#include <nlohmann/json.hpp>
-
-#include "absl/strings/ascii.h"
-#include "tests/end_to_end/program.h"
-#include "tests/support/tables.h"
+#include "absl/strings/str_split.h"
+#include "tests/end_to_end/cluster_fixture.h"
 
 namespace accrete {
 namespace {
@@ -11,78 +7,97 @@ namespace {
 using nlohmann::json;
 using testing::HasSubstr;
 
-class ClusterTest : public testing::Test {
- protected:
-  ClusterTest() {
-    folder_.Write("train.csv", SampleCsv(v1::Head::MULTICLASS, 120));
-    coordinator_.AwaitOutput("listening");
-  }
-
-  std::unique_ptr<Program> StartWorker() {
-    auto worker = std::make_unique<Program>(
-        folder_,
-        std::vector<std::string>{"worker", "--connect", "state/worker.json", "--slots", "1"});
-    worker->AwaitOutput("is connected");
-    return worker;
-  }
-
-  Outcome Try(const std::string& arguments) {
-    return Accrete(folder_, arguments + " --connect state/client.json");
-  }
-  Outcome Do(const std::string& arguments) {
-    return Succeed(folder_, arguments + " --connect state/client.json");
-  }
-  std::string Submit(const std::string& flags) {
-    return std::string(absl::StripAsciiWhitespace(Do("submit train.csv --label y " + flags).out));
-  }
-
-  std::string ModelOf(const std::string& job) {
-    Do("wait " + job);
-    Do("download " + job + " --out downloaded");
-    return folder_.Read("downloaded");
-  }
-
-  std::string ModelOfFit(const std::string& flags) {
-    Succeed(folder_, "fit train.csv --label y --out fitted " + flags);
-    return folder_.Read("fitted");
-  }
-
-  static std::string Stop(Program& program) {
-    program.Signal(SIGTERM);
-    const Outcome outcome = program.Wait();
-    EXPECT_EQ(outcome.status, 0) << outcome.err;
-    return outcome.err;
-  }
-
-  const Scratch folder_;
-  Program coordinator_{folder_, {"coordinator", "--state", "state", "--listen", "127.0.0.1:0"}};
-};
-
 TEST_F(ClusterTest, WritesTheSameBytesAsFitOnOneThreadOrTwo) {
   folder_.Write("spec.yaml", "folds: 2");
   const std::string flags = "--iterations 3 --spec spec.yaml";
   const auto first = StartWorker();
   const auto second = StartWorker();
   const std::string model = ModelOf(Submit(flags));
-  EXPECT_THAT(Stop(*first), HasSubstr(" done"));
-  EXPECT_THAT(Stop(*second), HasSubstr(" done"));
-  Stop(coordinator_);
+  EXPECT_THAT(Stop(*first), HasSubstr("task_done"));
+  EXPECT_THAT(Stop(*second), HasSubstr("task_done"));
+  Stop(*coordinator_);
 
-  EXPECT_EQ(Hash(ModelOfFit(flags + " --threads 1")), Hash(model));
-  EXPECT_EQ(Hash(ModelOfFit(flags + " --threads 2")), Hash(model));
-  EXPECT_NE(Hash(ModelOfFit("--iterations 1 --spec spec.yaml --seed 1")),
-            Hash(ModelOfFit("--iterations 1 --spec spec.yaml")));
+  EXPECT_EQ(ModelOfFit(flags + " --threads 1"), model);
+  EXPECT_EQ(ModelOfFit(flags + " --threads 2"), model);
+  EXPECT_NE(ModelOfFit("--iterations 1 --spec spec.yaml --seed 1"),
+            ModelOfFit("--iterations 1 --spec spec.yaml"));
 }
 
-TEST_F(ClusterTest, LosesNothingWithAWorker) {
-  folder_.Write("spec.yaml",
-                "{folds: 8, iterations: 2, generator: {simple_dnn: {net: {epochs: 300}}}}");
-  const auto doomed = StartWorker();
-  const std::string job = Submit("--spec spec.yaml");
-  doomed->AwaitOutput(" done");
-  doomed->Signal(SIGKILL);
-  const auto heir = StartWorker();
-  EXPECT_EQ(Hash(ModelOf(job)), Hash(ModelOfFit("--spec spec.yaml")));
+TEST_F(ClusterTest, ResumesToTheBytesOfALongerJobAndDeletesAllOfIt) {
+  folder_.Write("spec.yaml", "folds: 1");
+  const auto worker = StartWorker();
+  const std::string flags = "--spec spec.yaml --iterations 1 --request-id first";
+  const std::string job = Submit(flags);
+  Do("wait " + job);
+  EXPECT_EQ(Submit(flags), job);
+  EXPECT_EQ(Try("resume " + job).status, 2);
+  Do("resume --iterations 1 " + job);
+  EXPECT_EQ(ModelOf(job), ModelOfFit("--spec spec.yaml --iterations 2"));
+  Do("delete " + job);
+  EXPECT_THAT(folder_.List("state/blobs"), testing::IsEmpty());
+  EXPECT_EQ(Try("status " + job).status, 2);
+}
+
+TEST_F(ClusterTest, FinishesAShortJobWhileAnEndlessTaskHasTheOnlySlot) {
+  folder_.Write(
+      "endless.yaml",
+      "generator: {pool: {builders: {name: a, net: {hidden: [256, 256], epochs: 1000000}}}}");
+  folder_.Write("short.yaml", "{folds: 2, generator: {pool: {builders: {name: a, net: {}}}}}");
+  const auto worker = StartWorker();
+  const std::string endless = Submit("--spec endless.yaml --iterations 1");
+  worker->AwaitOutput("task_started");
+  ModelOf(Submit("--spec short.yaml --iterations 1"));
+  EXPECT_EQ(StatusOf(endless)["job"]["state"], "RUNNING");
+}
+
+TEST_F(ClusterTest, KeepsUsersApartAndLogsEachEventWithoutAToken) {
+  Do("token create ada");
+  const std::string id = Do("token create ben --out b.json").out;
+  EXPECT_EQ(Try("token create ada").status, 2);
+  EXPECT_EQ(Try("token create a\"da").status, 2);
+  const auto worker = StartWorker();
+  std::string job =
+      Succeed(folder_, "submit train.csv --label y --iterations 1 --connect ada.json").out;
+  job.pop_back();
+  Succeed(folder_, "wait --connect ada.json " + job);
+  EXPECT_THAT(Do("status").out, testing::AllOf(HasSubstr("finished  ada"), HasSubstr("0 of 1")));
+  EXPECT_THAT(Succeed(folder_, "status --connect b.json").out, testing::Not(HasSubstr(job)));
+  EXPECT_EQ(Accrete(folder_, "delete --connect b.json " + job).status, 2);
+  EXPECT_EQ(Accrete(folder_, "token list --connect b.json").status, 2);
+  Do("token revoke " + id.substr(0, id.size() - 1));
+  EXPECT_THAT(Accrete(folder_, "status --connect b.json").err, HasSubstr("revoked"));
+  Do("token revoke worker");
+  const Outcome dismissed = worker->Wait();
+  EXPECT_EQ(dismissed.status, 2);
+
+  const std::string log = Stop(*coordinator_);
+  for (const absl::string_view line : absl::StrSplit(log, '\n', absl::SkipEmpty()))
+    EXPECT_TRUE(json::parse(line).contains("event")) << line;
+  for (const char* file : {"ada.json", "b.json", "state/client.json", "state/worker.json"}) {
+    const std::string token = json::parse(folder_.Read(file)).at("token");
+    EXPECT_THAT(log + dismissed.err, testing::Not(HasSubstr(token)));
+  }
+}
+
+TEST_F(ClusterTest, UsesAnOperatorsOwnCertificate) {
+  const std::string make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes ";
+  const std::string script = "cd " + folder_ / "" + " && " + make +
+                             "-subj /CN=root -keyout root.key -out root.pem && " + make +
+                             "-subj /CN=x -addext subjectAltName=DNS:*.team.example -CA root.pem "
+                             "-CAkey root.key -keyout own.key -out own.pem";
+  ASSERT_EQ(std::system(("(" + script + ") 2>/dev/null").c_str()), 0);
+  Stop(*coordinator_);
+  const std::string init = "init --state state --certificate own.pem ";
+  EXPECT_THAT(Accrete(folder_, init + "--key own.key").err, HasSubstr("--ca"));
+  EXPECT_THAT(Accrete(folder_, init + "--key root.key --ca root.pem").err,
+              HasSubstr("is not that of"));
+  EXPECT_THAT(Accrete(folder_, init + "--key train.csv --ca root.pem").err,
+              HasSubstr("no key in PEM"));
+  Succeed(folder_, init + "--key own.key --ca root.pem");
+  StartCoordinator();
+  Do("status");
+  EXPECT_EQ(json::parse(folder_.Read("state/client.json")).at("certificate"),
+            folder_.Read("root.pem"));
 }
 
 TEST_F(ClusterTest, CancelKeepsTheBestModelAndStatusShowsIt) {
@@ -90,24 +105,20 @@ TEST_F(ClusterTest, CancelKeepsTheBestModelAndStatusShowsIt) {
   folder_.Write("spec.yaml",
                 "{folds: 2, generator: {pool: {builders: {name: linear, net: {epochs: 200}}}}}");
   const std::string job = Submit("--spec spec.yaml --iterations 1000000");
-  coordinator_.AwaitOutput("iteration 0");
+  coordinator_->AwaitOutput("iteration_committed");
   Do("cancel " + job);
-  EXPECT_THAT(ModelOf(job), testing::StartsWith("ACCRETE"));
+  ModelOf(job);
+  Succeed(folder_, "inspect " + job);
   EXPECT_THAT(Do("status").out, HasSubstr(job + "  cancelled"));
   EXPECT_THAT(Do("status " + job).out, HasSubstr("t0_linear"));
-  EXPECT_EQ(json::parse(Do("status --json").out).at(0).at("has_model"), true);
-  EXPECT_EQ(json::parse(Do("status --json " + job).out)
-                .at("iterations")
-                .at(0)
-                .at("subnetworks")
-                .at(0)
-                .at("name"),
-            "t0_linear");
+  EXPECT_EQ(StatusOf("")["jobs"][0]["has_model"], true);
+  EXPECT_EQ(StatusOf("")["workers"][0]["worker"]["slots"], 1);
+  EXPECT_EQ(StatusOf(job)["iterations"][0]["subnetworks"][0]["name"], "t0_linear");
 }
 
 TEST_F(ClusterTest, AJobWithoutAModelIsNoSuccess) {
   const std::string job = Submit("--iterations 1");
-  EXPECT_THAT(Do("status").out, HasSubstr("waiting for a worker"));
+  EXPECT_THAT(Do("status").out, HasSubstr("waiting: no worker is connected"));
   Do("cancel " + job);
   EXPECT_EQ(Try("wait " + job).status, 1);
   EXPECT_THAT(Try("download " + job + " --out m").err, HasSubstr("has no model"));
@@ -129,7 +140,9 @@ TEST_F(ClusterTest, WrongCallsExitWithTwoAndALostCoordinatorWithOne) {
   EXPECT_EQ(Accrete(folder_, "status --connect state/worker.json").status, 2);
   EXPECT_EQ(Accrete(folder_, "status --connect train.csv").status, 2);
   EXPECT_EQ(Accrete(folder_, "worker --connect state/client.json").status, 2);
-  Stop(coordinator_);
+  EXPECT_EQ(Accrete(folder_, "coordinator --state state --listen 127.0.0.1:0").status, 2);
+  Stop(*coordinator_);
+  EXPECT_EQ(Accrete(folder_, "fit train.csv --label y --state state").status, 2);
   const Outcome outcome = Try("status");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("cannot reach the coordinator"));

@@ -189,8 +189,10 @@ TEST_F(FitTest, ADamagedModelOrALaterFormatIsRefusedAsSuch) {
   std::string bytes = folder_.Read("m");
   bytes[bytes.size() / 2] ^= 1;
   folder_.Write("m", bytes);
-  folder_.Write("later",
-                std::string(PackArchive({"ACCRETE\n", "", 99}, std::vector<Blob>(1)).bytes()));
+  folder_.Write(
+      "later",
+      std::string(
+          Must(ReadSource(StreamArchive({"ACCRETE\n", "", 99}, {Source::Of({})}))).bytes()));
   for (const std::string command :
        {"predict MODEL test.csv", "evaluate MODEL test.csv", "inspect MODEL"}) {
     ExpectRefusal(absl::StrReplaceAll(command, {{"MODEL", "m"}}),

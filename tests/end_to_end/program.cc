@@ -42,9 +42,9 @@ void Program::Signal(int number) const {
   if (pid_ != 0) kill(pid_, number);
 }
 
-void Program::AwaitOutput(const std::string& words) const {
+void Program::AwaitOutput(const std::string& words, int times) const {
   // The bound only keeps a broken program from hanging the suite.
-  for (int looks = 0; !absl::StrContains(streams_.Read("err"), words); ++looks) {
+  for (int looks = 0; CountOf(words, Errors()) < times; ++looks) {
     if (looks == 20'000)
       throw std::runtime_error("never saw '" + words + "' in: " + streams_.Read("err"));
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
@@ -58,8 +58,17 @@ Outcome Program::Wait() {
           streams_.Read("err")};
 }
 
+int CountOf(const std::string& words, const std::string& text) {
+  return static_cast<int>(std::vector<absl::string_view>(absl::StrSplit(text, words)).size()) - 1;
+}
+
+std::unique_ptr<Program> Start(const Scratch& folder, const std::string& arguments) {
+  const std::vector<std::string> words = absl::StrSplit(arguments, ' ', absl::SkipEmpty());
+  return std::make_unique<Program>(folder, words);
+}
+
 Outcome Accrete(const Scratch& folder, const std::string& arguments) {
-  return Program(folder, absl::StrSplit(arguments, ' ', absl::SkipEmpty())).Wait();
+  return Start(folder, arguments)->Wait();
 }
 
 Outcome Succeed(const Scratch& folder, const std::string& arguments) {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -30,7 +31,9 @@ class Program {
   ~Program();
 
   void Signal(int number) const;
-  void AwaitOutput(const std::string& words) const;
+  // Its standard error so far.
+  std::string Errors() const { return streams_.Read("err"); }
+  void AwaitOutput(const std::string& words, int times = 1) const;
   Outcome Wait();
 
  private:
@@ -38,7 +41,11 @@ class Program {
   pid_t pid_ = 0;
 };
 
-// Runs the program to its end. The arguments are split at spaces.
+int CountOf(const std::string& words, const std::string& text);
+
+// The arguments are split at spaces, here and below.
+std::unique_ptr<Program> Start(const Scratch& folder, const std::string& arguments);
+// Runs the program to its end.
 Outcome Accrete(const Scratch& folder, const std::string& arguments);
 // The same, but the test ends unless it succeeds.
 Outcome Succeed(const Scratch& folder, const std::string& arguments);

@@ -166,8 +166,8 @@ TEST(Search, LetsALoserReturnFromThePoolAndForgetsPastItsReserves) {
   run.weight = [](const std::string& name) { return name == "t0_linear" ? 1 : 0; };
   run.Iterate();
   EXPECT_THAT(run.Members(), ElementsAre("t0_linear"));
-  // The table, the blank name of the logits, and two folds each of the member and one reserve.
-  EXPECT_EQ(run.search.LiveBlobs().size(), 2 + 4);
+  // The member and one reserve.
+  EXPECT_EQ(run.search.Save().pool_size(), 2);
 }
 
 TEST(Search, StopsWhenIterationsNoLongerPay) {

@@ -19,7 +19,7 @@ const v1::CandidateReport& Final(const ModelFile& model) {
 }
 
 TEST(DefaultSize, GrowsWithTheTimeAndTheTableAndIsOnlyThePortfolios) {
-  TableShape shape = ShapeOf(DatasetOf(SampleCsv(v1::Head::BINARY, 100)));
+  TableShape shape = ShapeOf(HeaderOf(DatasetOf(SampleCsv(v1::Head::BINARY, 100))));
   const auto megabytes = [&](const std::string& spec) {
     return static_cast<double>(MemberBounds(Spec(spec), shape).bytes()) / 1e6;
   };

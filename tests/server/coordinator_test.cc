@@ -1,98 +1,20 @@
-#include "server/coordinator/coordinator.h"
+// Leases, deadlines and shares.
 
-#include "absl/strings/str_cat.h"
-#include "tests/support/checks.h"
-#include "tests/support/tables.h"
+#include "tests/server/coordinator_fixture.h"
 
 namespace accrete {
 namespace {
 
 using testing::HasSubstr;
 
-TEST(Placement, ServesTheJobWithTheFewestRunningTasks) {
-  EXPECT_EQ(ChooseJob(std::vector<Backlog>{{5, 2}, {0, 0}, {1, 1}, {1, 1}}), 2);
-  EXPECT_EQ(ChooseJob(std::vector<Backlog>{{0, 2}}), std::nullopt);
-}
-
-TEST(Placement, GivesEachTaskToTheFirstFreeSlot) {
-  EXPECT_EQ(Makespan(std::vector{1.0, 1.0, 1.0}, 2), 2);
-  EXPECT_EQ(Makespan(std::vector{3.0, 1.0, 1.0, 2.0}, 2), 4);
-  EXPECT_EQ(Makespan(std::vector{3.0, 1.0}, 8), 3);
-  EXPECT_EQ(Makespan({}, 2), 0);
-}
-
-// A coordinator on a clock that the test moves, with workers that the test plays.
-class CoordinatorTest : public testing::Test {
- protected:
-  std::string Submit(const std::string& limits, const std::string& split = "folds: 2") {
-    v1::SubmitJobRequest request;
-    *request.mutable_spec() =
-        Spec("generator: {pool: {builders: [{name: a, net: {}}, {name: b, net: {}}]}}\n" + limits);
-    request.set_dataset(
-        coordinator_.UploadDataset(PackDataset(DatasetOf(SampleCsv(v1::Head::BINARY, 50), split))));
-    return Must(coordinator_.SubmitJob(request)).id();
-  }
-
-  static v1::WorkerInfo Worker() {
-    v1::WorkerInfo worker;
-    worker.set_id("w");
-    worker.set_slots(1);
-    return worker;
-  }
-
-  v1::Lease Lease() { return coordinator_.LeaseTask(Worker(), 0).value(); }
-
-  absl::Status Complete(const v1::Lease& lease) {
-    v1::CompleteTaskRequest request;
-    request.set_lease(lease.id());
-    if (lease.task().has_train()) {
-      const std::string hash = coordinator_.PutBlob(lease.id(), Blob::Own(lease.id())).value_or("");
-      request.mutable_result()->mutable_train()->set_model(hash);
-      request.mutable_result()->mutable_train()->set_logits(hash);
-    }
-    const v1::MixTask& mix = lease.task().mix();
-    for (const auto& subnetwork : mix.subnetworks()) {
-      if (subnetwork.is_new()) request.mutable_result()->mutable_mix()->add_evaluations();
-    }
-    for (const auto& candidate : mix.candidates()) {
-      auto& member = *request.mutable_result()->mutable_mix()->add_candidates()->add_members();
-      member.set_name(mix.subnetworks(candidate.members(0)).name());
-      member.set_weight(1);
-    }
-    return coordinator_.CompleteTask(request);
-  }
-
-  void CompleteNext(int tasks) {
-    for (int task = 0; task < tasks; ++task) Must(Complete(Lease()));
-  }
-
-  bool IsRevoked(const v1::Lease& lease) {
-    v1::HeartbeatRequest request;
-    *request.mutable_worker() = Worker();
-    request.add_leases(lease.id());
-    return !coordinator_.Heartbeat(request).revoked().empty();
-  }
-
-  void Pass(double seconds) {
-    now_ += seconds;
-    coordinator_.Tick();
-  }
-
-  Coordinator::News Read(const std::string& job) { return Must(coordinator_.ReadJob(job, 0, 0)); }
-
-  double now_ = 1000;
-  BlobStore blobs_;
-  Coordinator coordinator_{blobs_, [this] { return now_; }};
-};
-
 TEST_F(CoordinatorTest, GivesAnExpiredLeaseToAnotherWorkerAndIgnoresTheLateAnswer) {
   Submit("iterations: 1");
   const v1::Lease first = Lease();
-  Pass(Job::kLongestLease - 1);
+  Pass(kLease - 1);
   EXPECT_FALSE(IsRevoked(first));
-  Pass(Job::kLongestLease - 1);
+  Pass(kLease - 1);
   EXPECT_FALSE(IsRevoked(first));
-  Pass(Job::kLongestLease + 1);
+  Pass(kLease + 1);
   EXPECT_TRUE(IsRevoked(first));
 
   const v1::Lease second = Lease();
@@ -111,21 +33,108 @@ TEST_F(CoordinatorTest, WaitsLessForALostWorkerInAShortJobAndGivesItsTaskTimeAga
   EXPECT_GT(again.seconds(), 0.8 * lost.seconds());
 }
 
-TEST_F(CoordinatorTest, RequeuesATaskThatIsHandedBack) {
+TEST_F(CoordinatorTest, GivesTheNextAttemptTheLatestCheckpointAndKeepsNoOther) {
   Submit("iterations: 1");
+  const v1::Lease first = Lease();
+  Must(Put(first, Blob::Own(std::string("early")), /*is_checkpoint=*/true));
+  Must(Put(first, Blob::Own(std::string("late")), /*is_checkpoint=*/true));
+  Pass(kLease + 1);
+  const v1::Lease second = Lease();
+  EXPECT_EQ(Must(Fetch(second, second.checkpoint())).bytes(), "late");
+  EXPECT_EQ(CountBlobs(), 2);
+}
+
+TEST_F(CoordinatorTest, NeverCountsALostWorkerAgainstItsTask) {
+  const std::string job = Submit("iterations: 1");
+  for (int loss = 0; loss < 10; ++loss) {
+    HandBack(Lease());
+    EXPECT_EQ(Lease().task().id(), 1);
+    Pass(kLease + 1);
+  }
+  CompleteAll();
+  EXPECT_EQ(Read(job).reports[0].subnetworks(0).failure(), "");
+}
+
+TEST_F(CoordinatorTest, SetsATaskAsideAtItsThirdCrashAndGoesOn) {
+  const std::string job = Submit("iterations: 1");
+  for (int crash = 0; crash < 3; ++crash) {
+    const v1::Lease lease = Lease();
+    EXPECT_EQ(lease.task().id(), 1);
+    EXPECT_EQ(lease.checkpoint().empty(), crash != 1);
+    Must(Put(lease, Blob::Own(lease.id()), /*is_checkpoint=*/true));
+    HandBack(lease, "SIGSEGV");
+    Restart();
+  }
+  CompleteAll();
+  EXPECT_EQ(Read(job).reports[0].subnetworks(0).failure(), "its task crashed 3 times: SIGSEGV");
+  EXPECT_TRUE(Read(job).reports[0].subnetworks(1).included());
+}
+
+TEST_F(CoordinatorTest, KeepsALeaseAndTheJobsTimeAcrossARestart) {
+  const std::string job = Submit("time: 100s");
   const v1::Lease lease = Lease();
-  v1::CompleteTaskRequest request;
-  request.set_lease(lease.id());
-  Must(coordinator_.CompleteTask(request));
-  EXPECT_EQ(Lease().task().id(), lease.task().id());
+  now_ += 4;
+  Must(Put(lease, Blob::Own(lease.id()), /*is_checkpoint=*/true));
+  now_ += 5000;
+  Restart();
+  Pass(1);
+  EXPECT_EQ(Read(job).status.seconds(), 5);
+  Must(Complete(lease));
 }
 
 TEST_F(CoordinatorTest, LetsALeaseReachOnlyItsOwnBlobs) {
   Submit("iterations: 1");
   const v1::Lease mine = Lease();
-  const std::string others = Must(coordinator_.PutBlob(Lease().id(), Blob::Own(std::string("x"))));
-  EXPECT_TRUE(coordinator_.GetBlob(mine.id(), mine.task().dataset()).ok());
-  EXPECT_TRUE(absl::IsPermissionDenied(coordinator_.GetBlob(mine.id(), others).status()));
+  const v1::Lease other = Lease();
+  Must(Complete(other));
+  Must(Fetch(mine, mine.task().dataset()));
+  const v1::TaskResult others = ResultOf(other.task());
+  for (const std::string& hash :
+       {others.train().model(), std::string(), std::string("../store.db")})
+    EXPECT_TRUE(absl::IsPermissionDenied(Fetch(mine, hash).status()));
+  v1::CompleteTaskRequest claim;
+  claim.set_lease(mine.id());
+  *claim.mutable_result() = others;
+  EXPECT_TRUE(absl::IsPermissionDenied(dispatcher().CompleteTask(worker_, claim)));
+}
+
+TEST_F(CoordinatorTest, SaysWhyAJobWaitsAndDoesNotCountThatTime) {
+  const std::string first = Submit("time: 100s");
+  EXPECT_THAT(Read(first).status.waiting(), HasSubstr("no worker is connected"));
+  const v1::Lease lease = Lease();
+  now_ += 2;
+  Must(Complete(lease));
+  Submit("time: 100s\nseed: 1");
+  Pass(0);
+  Must(desk().Cancel(user_, first));
+  const v1::Lease others = Lease();
+  Must(Resume(first));
+  for (int second = 0; second < 9; ++second) {
+    Pass(1);
+    Heartbeat(others);
+  }
+  EXPECT_THAT(Read(first).status.waiting(), HasSubstr("other jobs have their turn on the 1 slot"));
+  Must(Complete(others));
+  EXPECT_EQ(Lease().job(), first);
+  EXPECT_EQ(Read(first).status.seconds(), 2);
+  EXPECT_EQ(Read(first).status.waiting(), "");
+}
+
+TEST_F(CoordinatorTest, RecallsALongTaskForAnotherUsersJob) {
+  info_.set_slots(2);
+  Submit("iterations: 1");
+  const v1::Lease first = Lease();
+  const v1::Lease second = Lease();
+  Pass(3);
+  EXPECT_TRUE(Heartbeat(first).recalled().empty());
+  user_ = Caller("ben");
+  const std::string job = Submit("iterations: 1");
+  Pass(1);
+  EXPECT_FALSE(Heartbeat(first).recalled().empty());
+  EXPECT_TRUE(Heartbeat(second).recalled().empty());
+  HandBack(first);
+  CompleteNext(5);
+  EXPECT_EQ(Read(job).status.state(), v1::JobStatus::FINISHED);
 }
 
 TEST_F(CoordinatorTest, StartsTheClockAtTheFirstTask) {
@@ -146,7 +155,7 @@ TEST_F(CoordinatorTest, MixesWhatIsCompleteAtTheDeadline) {
   Pass(0);
   EXPECT_TRUE(IsRevoked(straggler));
   CompleteNext(1);
-  const Coordinator::News news = Read(job);
+  const JobDesk::News news = Read(job);
   EXPECT_EQ(news.status.state(), v1::JobStatus::FINISHED);
   EXPECT_TRUE(news.reports[0].subnetworks(0).included());
   EXPECT_THAT(news.reports[0].subnetworks(1).failure(), HasSubstr("time ran out"));
@@ -158,12 +167,12 @@ TEST_F(CoordinatorTest, FailsAJobThatTrainedNothingAndSaysHowLongItNeeds) {
   Pass(2.5);
   EXPECT_EQ(Read(job).status.state(), v1::JobStatus::FAILED);
   EXPECT_THAT(Read(job).status.reason(), HasSubstr("needs about --time 4s"));
-  EXPECT_TRUE(absl::IsFailedPrecondition(coordinator_.DownloadModel(job).status()));
+  EXPECT_TRUE(absl::IsFailedPrecondition(Download(job).status()));
 }
 
 TEST_F(CoordinatorTest, LeavesTimeToRefitAndKeepsAMemberWhoseRefitIsLate) {
   for (const bool in_time : {true, false}) {
-    const std::string job = Submit("time: 100s", "order_by: a");
+    const std::string job = Submit("time: 100s", Table("order_by: a"));
     v1::Lease lease = Lease();
     for (; !lease.task().train().has_refit(); lease = Lease()) {
       now_ += lease.seconds();
@@ -172,24 +181,14 @@ TEST_F(CoordinatorTest, LeavesTimeToRefitAndKeepsAMemberWhoseRefitIsLate) {
     EXPECT_LT(Read(job).status.seconds(), 99);
     EXPECT_FALSE(lease.has_seconds());
     if (in_time) Must(Complete(lease));
+    const bool has_more = Read(job).status.reason().empty() && in_time;
+    if (has_more) Lease();
     Pass(100);
     EXPECT_EQ(Read(job).status.state(), v1::JobStatus::FINISHED);
-    EXPECT_EQ(
-        Must(UnpackModel(Must(coordinator_.DownloadModel(job)))).manifest.members(0).refitted(),
-        in_time);
+    const v1::Manifest manifest = Must(UnpackModel(Must(Download(job)))).manifest;
+    EXPECT_EQ(std::ranges::count(manifest.members(), true, &v1::Manifest::Member::refitted),
+              in_time);
   }
-}
-
-TEST_F(CoordinatorTest, KeepsOnlyTheBestModelOfACancelledJob) {
-  const std::string job = Submit("iterations: 5");
-  CompleteNext(5 + 2);
-  const v1::Lease running = Lease();
-  const Blob before = Must(coordinator_.DownloadModel(job));
-  EXPECT_EQ(Must(coordinator_.CancelJob(job)).state(), v1::JobStatus::CANCELLED);
-  EXPECT_TRUE(IsRevoked(running));
-  Pass(3600);
-  EXPECT_EQ(Must(coordinator_.DownloadModel(job)).bytes(), before.bytes());
-  EXPECT_EQ(blobs_.bytes(), 2 * running.id().size());
 }
 
 }  // namespace

@@ -12,7 +12,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
+#include "base/archive.h"
 #include "base/files.h"
+#include "base/status.h"
 
 namespace accrete {
 
@@ -27,11 +29,14 @@ T Must(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 
-inline absl::Status StatusOf(const absl::Status& status) { return status; }
-
-template <typename T>
-absl::Status StatusOf(const absl::StatusOr<T>& result) {
-  return result.status();
+inline absl::StatusOr<Blob> ReadSource(const Source& source) {
+  std::string bytes;
+  RETURN_IF_ERROR(source.write([&](absl::string_view piece) {
+    absl::StrAppend(&bytes, piece);
+    return absl::OkStatus();
+  }));
+  if (bytes.size() != source.size) return absl::InternalError("the source misstated its size");
+  return Blob::Own(std::move(bytes));
 }
 
 // For EXPECT_TRUE: the call blamed its input, in these words.
@@ -62,9 +67,9 @@ class Scratch {
   }
   bool Has(const std::string& name) const { return std::filesystem::exists(*this / name); }
 
-  std::vector<std::string> List() const {
+  std::vector<std::string> List(const std::string& folder = "") const {
     std::vector<std::string> names;
-    for (const auto& entry : std::filesystem::directory_iterator(path_))
+    for (const auto& entry : std::filesystem::directory_iterator(*this / folder))
       names.push_back(entry.path().filename());
     return names;
   }

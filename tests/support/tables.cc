@@ -98,12 +98,18 @@ double RelativeLoss(const Dataset& dataset, const TrainedFold& trained) {
          MeanLoss(*head, zeros, targets);
 }
 
+Blob PackModel(const ModelFile& model) {
+  std::vector<Source> folds(model.folds.size());
+  std::ranges::transform(model.folds, folds.begin(), Source::Of);
+  return Must(ReadSource(StreamModel(model.manifest, folds)));
+}
+
 ModelFile RunJob(const std::string& csv, const std::string& spec) {
-  const auto server = Must(Server::InProcess());
-  Worker worker(server->WorkerChannel(), server->blobs(), 2);
+  const auto server = Must(Server::InProcess(Must(State::InMemory({}))));
+  Worker worker(server->Connect("test", v1::TokenInfo::WORKER), {.slots = 2});
   const std::jthread working(
       [&](const std::stop_token& stop) { EXPECT_TRUE(worker.Run(stop).ok()); });
-  Client client(server->ClientChannel());
+  const Client client(server->Connect("test", v1::TokenInfo::USER));
   const std::string job = Must(client.Submit(DatasetOf(csv, spec), Spec(spec)));
   Must(client.Wait(job));
   return Must(UnpackModel(Must(client.Download(job))));

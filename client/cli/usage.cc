@@ -1,0 +1,96 @@
+#include "client/cli/usage.h"
+
+namespace accrete::cli {
+namespace {
+
+CLI::App& AddModelCommand(Usage& usage, const std::string& name, const std::string& description,
+                          Command command) {
+  CLI::App& added = usage.Add(usage.app, name, description, command);
+  added.add_option("MODEL", usage.flags.model, "A model file")->required();
+  return added;
+}
+
+}  // namespace
+
+CLI::App& Usage::Add(CLI::App& group, const std::string& name, const std::string& description,
+                     Command command) {
+  CLI::App* added = group.add_subcommand(name, description)->footer("");
+  commands[added] = command;
+  return *added;
+}
+
+std::string NotEmpty(const std::string& value) { return value.empty() ? "the name is empty" : ""; }
+
+void AddSearchFlags(CLI::App& command, SearchFlags& flags) {
+  command.add_option("TRAIN", flags.tables, "Files of CSV or JSON Lines, or - for standard input")
+      ->required();
+  command.add_option("--label", flags.label, "The column to predict")->type_name("COL");
+  command.add_option("--time", flags.time,
+                     "A time limit, like 90s or 10m; 60s if there is no other limit");
+  command.add_option("--iterations", flags.iterations, "A limit on iterations")->type_name("N");
+  command.add_option("--max-size", flags.max_size, "A bound on the model file, like 500kB or 20MB")
+      ->type_name("SIZE");
+  command
+      .add_option("--max-latency", flags.max_latency,
+                  "A bound on the time to predict one row, like 200us or 1ms")
+      ->type_name("TIME");
+  command.add_option("--task", flags.task, "By default inferred from the label")
+      ->check(CLI::IsMember({"binary", "multiclass", "regression"}));
+  command.add_option("--weight", flags.weight, "A column of example weights")->type_name("COL");
+  command
+      .add_option("--group", flags.group, "Keep rows that share this column's value in one fold")
+      ->type_name("COL");
+  command.add_option("--order-by", flags.order_by, "Validate on the latest rows by this column")
+      ->type_name("COL");
+  command.add_option("--order-gap", flags.order_gap,
+                     "Train on nothing this close before them, like 7d");
+  command
+      .add_option("--validation", flags.validation, "Validate on this file, and never train on it")
+      ->type_name("FILE");
+  command.add_option("--ignore", flags.ignore, "A column to leave out; may be repeated")
+      ->type_name("COL")
+      ->allow_extra_args(false);
+  command.add_option("--seed", flags.seed, "Seeds the folds and all training; 0 by default")
+      ->type_name("N")
+      ->check(CLI::NonNegativeNumber.description(""));
+  command.add_option("--spec", flags.spec, "A job spec in YAML or JSON; flags override it")
+      ->type_name("FILE");
+}
+
+void AddLocalCommands(Usage& usage) {
+  Flags& flags = usage.flags;
+  CLI::App& fit = usage.Add(usage.app, "fit", "Grow a model on this machine", Fit);
+  AddSearchFlags(fit, flags.search);
+  fit.add_option("--out", flags.out,
+                 "By default the first free name of model.accrete, model-2.accrete, ...")
+      ->type_name("MODEL")
+      ->check(NotEmpty);
+  fit.add_option("--threads", flags.threads, "By default one for each core")
+      ->check(CLI::Range(1, kMostThreads));
+  fit.add_option("--state", flags.state,
+                 "Keep the search here, so that the same command picks it up")
+      ->type_name("DIR")
+      ->check(NotEmpty);
+
+  CLI::App& predict = AddModelCommand(usage, "predict", "Predict each row of a table", Predict);
+  predict.add_option("ROWS", flags.rows, "Tables with the model's columns")->required();
+  predict
+      .add_option("--out", flags.out,
+                  "CSV, or JSON Lines if it ends in .jsonl; by default standard output")
+      ->type_name("FILE")
+      ->check(NotEmpty);
+  predict.add_option("--keep", flags.keep, "A column to copy to the output; may be repeated")
+      ->type_name("COL")
+      ->allow_extra_args(false);
+
+  CLI::App& evaluate =
+      AddModelCommand(usage, "evaluate", "Score a model on labelled rows", Evaluate);
+  evaluate.add_option("ROWS", flags.rows, "Tables with the model's columns and its label")
+      ->required();
+  evaluate.add_flag("--json", flags.json, "Print JSON");
+
+  AddModelCommand(usage, "inspect", "Show a model's columns, ensemble and reports", Inspect)
+      .add_flag("--json", flags.json, "Print JSON, with every hyperparameter");
+}
+
+}  // namespace accrete::cli

@@ -1,0 +1,65 @@
+// How a job that has ended goes on.
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/time/time.h"
+#include "base/status.h"
+#include "proto/spec/resolve.h"
+#include "server/coordinator/job.h"
+
+namespace accrete {
+
+absl::Status Job::Resume(const v1::ResumeJobRequest& request, Moment moment) {
+  const double elapsed = clock_.Elapsed(moment.now);
+  const bool has_budget = request.has_time() || request.has_iterations();
+  if (has_budget) {
+    RETURN_IF_ERROR(ExtendLimits(request, elapsed));
+  } else if (record_.status().state() == v1::JobStatus::FINISHED || tasks_.queued().empty() ||
+             (deadlines_ && elapsed >= deadlines_->limit())) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("job ", id(), " ended because ", record_.status().reason(),
+                     "; give it more with --time or --iterations"));
+  }
+  constexpr int kRememberedRequests = 32;
+  auto& requests = *record_.mutable_resume_requests();
+  if (requests.size() == kRememberedRequests) requests.erase(requests.begin());
+  if (!request.request_id().empty()) record_.add_resume_requests(request.request_id());
+  record_.mutable_status()->set_state(v1::JobStatus::QUEUED);
+  record_.mutable_status()->clear_reason();
+  if (!has_budget) return absl::OkStatus();
+
+  PlanDeadlines(moment.slots);
+  if (tasks_.queued().empty() || record_.phase() == v1::JobRecord::REFITTING) {
+    BeginIteration(moment);
+    return absl::OkStatus();
+  }
+  // The search has changed and is saved anew, with the results so far in it.
+  std::vector<v1::TaskRecord> unfinished;
+  for (const size_t place : tasks_.queued()) unfinished.push_back(tasks_[place]);
+  tasks_ = TaskList(std::move(unfinished));
+  tasks_are_new_ = true;
+  AimIteration(moment.now);
+  return absl::OkStatus();
+}
+
+absl::Status Job::ExtendLimits(const v1::ResumeJobRequest& request, double elapsed) {
+  v1::JobSpec spec = search_.spec();
+  spec.clear_time();
+  spec.clear_iterations();
+  if (request.has_time()) {
+    ASSIGN_OR_RETURN(const double more, ParseTime(request.time()));
+    spec.set_time(
+        absl::FormatDuration(absl::Ceil(absl::Seconds(elapsed + more), absl::Milliseconds(1))));
+  }
+  if (request.has_iterations()) {
+    if (request.iterations() < 1) return BadInput("--iterations must be at least 1");
+    spec.set_iterations(static_cast<int>(
+        std::min<int64_t>(std::ssize(search_.reports()) + request.iterations(), INT32_MAX)));
+  }
+  ASSIGN_OR_RETURN(spec, ResolveSpec(std::move(spec)));
+  search_.Extend(std::move(spec));
+  return absl::OkStatus();
+}
+
+}  // namespace accrete

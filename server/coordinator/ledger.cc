@@ -1,0 +1,146 @@
+#include "server/coordinator/ledger.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/log.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "ensemble/model/model_file.h"
+
+namespace accrete {
+namespace {
+
+void LogCommit(const JobRows& changes) {
+  const v1::JobStatus& status = changes.job.status();
+  for (const v1::IterationReport& report : changes.reports) {
+    const v1::CandidateReport* winner = Winner(report);
+    Log("iteration_committed", {{"job", status.id()},
+                                {"iteration", report.iteration()},
+                                {"objective", winner == nullptr ? NAN : winner->objective()}});
+  }
+  if (status.reason().empty()) return;
+  Log("job_ended", {{"job", status.id()},
+                    {"state", status.State_Name(status.state())},
+                    {"reason", status.reason()}});
+}
+
+}  // namespace
+
+absl::Status Ledger::Load() {
+  ASSIGN_OR_RETURN(const JobTable::Page page, table_.List({.unfinished_only = true}));
+  for (auto job = page.jobs.rbegin(); job != page.jobs.rend(); ++job) missing_.push_back(job->id());
+  ReadMissing();
+  return absl::OkStatus();
+}
+
+size_t Ledger::CountUnfinished(const std::string& owner) const {
+  const auto found = counts_.find(owner);
+  return found == counts_.end() ? 0 : found->second;
+}
+
+size_t Ledger::CountLeases() const {
+  size_t leases = 0;
+  for (const JobPointer& job : unfinished_) leases += job->tasks().leased().size();
+  return leases;
+}
+
+Ledger::JobPointer Ledger::FindUnfinished(const std::string& id) const {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : found->second;
+}
+
+absl::StatusOr<Ledger::JobPointer> Ledger::Open(const std::string& id) {
+  if (JobPointer job = FindUnfinished(id)) return job;
+  ASSIGN_OR_RETURN(JobRows rows, table_.Read(id));
+  return std::make_shared<Job>(Job::Restore(std::move(rows), options_.clock()));
+}
+
+absl::Status Ledger::Commit(const JobPointer& job, Store::Urgency urgency) {
+  const JobRows changes = job->TakeChanges(options_.clock());
+  const std::string& id = changes.job.status().id();
+  if (absl::Status written = table_.Write(changes, urgency); !written.ok()) {
+    if (by_id_.contains(id)) {
+      NoteTrouble(id, written);
+      TakeBack(job);
+    }
+    return written;
+  }
+  LogCommit(changes);
+  troubles_.erase(id);
+  if (job->ended() || !changes.reports.empty()) reported_.notify_all();
+  job->ended() ? Dismiss(id) : Admit(job);
+  committed_.notify_all();
+  return absl::OkStatus();
+}
+
+void Ledger::TakeBack(const JobPointer& job) {
+  const std::string id = job->id();
+  if (absl::StatusOr<JobRows> rows = table_.Read(id); rows.ok()) {
+    *job = Job::Restore(*std::move(rows), options_.clock());
+  } else {
+    Dismiss(id);
+    missing_.push_back(id);
+  }
+}
+
+void Ledger::NoteTrouble(const std::string& id, const absl::Status& trouble) {
+  const std::string message(trouble.message());
+  if (std::exchange(troubles_[id], message) != message)
+    Log("storage_failed", {{"job", id}, {"error", message}});
+}
+
+void Ledger::ReadMissing() {
+  std::erase_if(missing_, [&](const std::string& id) {
+    const absl::StatusOr<JobPointer> job = Open(id);
+    if (job.ok() && !(*job)->ended()) Admit(*job);
+    if (job.ok() || absl::IsNotFound(job.status())) return true;
+    NoteTrouble(id, job.status());
+    return false;
+  });
+}
+
+void Ledger::Forget(const std::string& id) {
+  std::erase(missing_, id);
+  troubles_.erase(id);
+}
+
+void Ledger::Admit(const JobPointer& job) {
+  if (!by_id_.emplace(job->id(), job).second) return;
+  unfinished_.push_back(job);
+  ++counts_[job->owner()];
+}
+
+void Ledger::Dismiss(const std::string& id) {
+  const JobPointer job = FindUnfinished(id);
+  if (job == nullptr) return;
+  by_id_.erase(id);
+  std::erase(unfinished_, job);
+  if (--counts_[job->owner()] == 0) counts_.erase(job->owner());
+}
+
+Moment Ledger::Now(const std::string& owner) const {
+  const size_t owners = counts_.size() + (counts_.contains(owner) ? 0 : 1);
+  const size_t share = fleet_.slots() / owners / std::max<size_t>(CountUnfinished(owner), 1);
+  return {options_.clock(), static_cast<int>(std::max<size_t>(share, 1)), unfinished_.size() <= 1};
+}
+
+v1::JobStatus Ledger::Refresh(v1::JobStatus stored) const {
+  if (const JobPointer job = FindUnfinished(stored.id())) stored = job->Status(options_.clock());
+  if (!stored.reason().empty()) return stored;
+  if (const auto trouble = troubles_.find(stored.id()); trouble != troubles_.end()) {
+    stored.set_waiting(trouble->second);
+    stored.set_waits_for_storage(true);
+  } else if (stored.running_tasks() == 0) {
+    stored.set_waiting(ExplainWait());
+  }
+  return stored;
+}
+
+std::string Ledger::ExplainWait() const {
+  if (fleet_.slots() == 0) return "no worker is connected; start one with `accrete worker`";
+  if (CountLeases() < fleet_.slots()) return "a worker has yet to take its next task";
+  return absl::StrCat("other jobs have their turn on the ", Count(fleet_.slots(), "slot"));
+}
+
+}  // namespace accrete

@@ -1,0 +1,66 @@
+#ifndef ACCRETE_SERVER_SERVICES_GATE_H_
+#define ACCRETE_SERVER_SERVICES_GATE_H_
+
+#include <grpcpp/security/auth_metadata_processor.h>
+#include <grpcpp/server_context.h>
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "server/store/keyring.h"
+
+namespace accrete {
+
+// The valid token in the value of an `authorization` header, if it may act in that role.
+// Unauthenticated, PermissionDenied: it is not valid, or may not.
+absl::StatusOr<v1::TokenInfo> Authorize(const Keyring& keyring, absl::string_view header,
+                                        v1::TokenInfo::Role role);
+
+// Turns away calls without a valid token before they take a thread, whatever their service. That
+// covers reflection too. Only health is open. `keyring` outlives it.
+std::shared_ptr<grpc::AuthMetadataProcessor> MakeDoorman(const Keyring& keyring);
+
+// The one way into a service's handlers: it checks the token first and translates the status last.
+// Thread-safe.
+class Gate {
+ public:
+  using Handler = std::function<absl::Status(const v1::TokenInfo& caller)>;
+
+  // `keyring` outlives the gate.
+  Gate(const Keyring& keyring, v1::TokenInfo::Role role, size_t max_streams = 0)
+      : keyring_(keyring), role_(role), max_streams_(max_streams) {}
+
+  grpc::Status Admit(const grpc::ServerContext* context, const Handler& handler) const;
+
+  // For a handler that gives the response.
+  template <typename Response, typename Responder>
+  grpc::Status Answer(const grpc::ServerContext* context, Response* response,
+                      Responder responder) const {
+    return Admit(context, [&](const v1::TokenInfo& caller) {
+      absl::StatusOr<Response> answer = responder(caller);
+      if (answer.ok()) *response = *std::move(answer);
+      return answer.status();
+    });
+  }
+
+  // For a handler that streams, which counts against its user's limit.
+  grpc::Status AdmitStream(const grpc::ServerContext* context, const Handler& handler);
+  // A stream asks this before each message, so that it ends with its token and its call.
+  absl::Status Recheck(const grpc::ServerContext* context) const;
+
+ private:
+  absl::StatusOr<v1::TokenInfo> Identify(const grpc::ServerContext* context) const;
+
+  const Keyring& keyring_;
+  const v1::TokenInfo::Role role_;
+  const size_t max_streams_;
+  std::mutex mutex_;                       // Guards the counts.
+  std::map<std::string, size_t> streams_;  // By user.
+};
+
+}  // namespace accrete
+
+#endif  // ACCRETE_SERVER_SERVICES_GATE_H_

@@ -1,0 +1,70 @@
+#include "accrete/v1/services.grpc.pb.h"
+#include "base/status.h"
+#include "server/services/gate.h"
+#include "server/services/services.h"
+#include "server/services/streams.h"
+
+namespace accrete {
+namespace {
+
+using grpc::ServerContext;
+using Caller = const v1::TokenInfo&;
+
+constexpr double kLeaseWaitSeconds = 0.1;
+// Many workers share a name, and each slot has at most one stream.
+constexpr size_t kMostStreams = 4096;
+
+class WorkService : public v1::WorkService::Service {
+ public:
+  explicit WorkService(Coordinator& coordinator)
+      : dispatcher_(coordinator.dispatcher()),
+        gate_(coordinator.keyring(), v1::TokenInfo::WORKER, kMostStreams) {}
+
+  grpc::Status LeaseTask(ServerContext* context, const v1::WorkerInfo* worker,
+                         v1::LeaseTaskResponse* response) override {
+    return gate_.Answer(context, response, [&](Caller caller) {
+      return dispatcher_.LeaseTask(caller, *worker, kLeaseWaitSeconds);
+    });
+  }
+
+  grpc::Status Heartbeat(ServerContext* context, const v1::HeartbeatRequest* request,
+                         v1::HeartbeatResponse* response) override {
+    return gate_.Answer(context, response,
+                        [&](Caller caller) { return dispatcher_.Heartbeat(caller, *request); });
+  }
+
+  grpc::Status GetBlob(ServerContext* context, const v1::GetBlobRequest* request,
+                       grpc::ServerWriter<v1::Chunk>* writer) override {
+    return gate_.AdmitStream(context, [&](Caller caller) {
+      ASSIGN_OR_RETURN(const Source source, dispatcher_.OpenBlob(caller, *request));
+      return SendChunks(source, request->hash(), request->bookmark(), *writer,
+                        [&] { return gate_.Recheck(context); });
+    });
+  }
+
+  grpc::Status PutBlob(ServerContext* context, UploadStream* stream) override {
+    return gate_.AdmitStream(context, [&](Caller caller) {
+      return ReceiveUpload(
+          *stream, [&](const auto& start) { return dispatcher_.BeginUpload(caller, start); },
+          [&] { return gate_.Recheck(context); });
+    });
+  }
+
+  grpc::Status CompleteTask(ServerContext* context, const v1::CompleteTaskRequest* request,
+                            v1::CompleteTaskResponse* /*response*/) override {
+    return gate_.Admit(context,
+                       [&](Caller caller) { return dispatcher_.CompleteTask(caller, *request); });
+  }
+
+ private:
+  Dispatcher& dispatcher_;
+  Gate gate_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeWorkService(Coordinator& coordinator) {
+  return std::make_unique<WorkService>(coordinator);
+}
+
+}  // namespace accrete

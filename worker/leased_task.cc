@@ -1,0 +1,94 @@
+#include "worker/leased_task.h"
+
+#include "base/log.h"
+#include "base/status.h"
+#include "proto/rpc/retry.h"
+#include "proto/rpc/transfer.h"
+
+namespace accrete {
+namespace {
+
+bool MayPass(const absl::Status& failure) {
+  return absl::IsUnavailable(failure) || absl::IsResourceExhausted(failure) ||
+         absl::IsInternal(failure);
+}
+
+absl::Status CutShort(const absl::Status& cause) { return absl::CancelledError(cause.message()); }
+
+}  // namespace
+
+template <typename Attempt>
+auto LeasedTask::Insist(Attempt attempt) {
+  bool has_told = false;
+  const auto is_worth_retrying = [&](const absl::Status& failure) {
+    if (MayPass(failure) && !std::exchange(has_told, true)) Log("task_waits", failure.message());
+    return MayPass(failure);
+  };
+  return Retry(attempt, is_worth_retrying, leaving_.get_token());
+}
+
+void LeasedTask::Give(Order order) {
+  for (Order before = order_; before < order && !order_.compare_exchange_weak(before, order);) {
+  }
+  if (order >= Order::kLeave) leaving_.request_stop();
+  if (order == Order::kDrop) dropped_.request_stop();
+}
+
+void LeasedTask::Conclude(const absl::StatusOr<v1::TaskResult>& outcome) {
+  v1::CompleteTaskRequest request;
+  request.set_lease(lease_.id());
+  if (outcome.ok()) {
+    *request.mutable_result() = *outcome;
+  } else if (!absl::IsCancelled(outcome.status())) {
+    request.set_crash(std::string(outcome.status().message()));
+  }
+  const absl::Status sent = Insist([&] { return client_.CompleteTask(request); });
+  if (!sent.ok()) return Log("task_dropped", sent.message());
+  if (!outcome.ok())
+    return Log(request.has_crash() ? "task_crashed" : "task_handed_back",
+               outcome.status().message());
+  Log(outcome->has_failure() ? "task_failed" : "task_done", outcome->failure());
+}
+
+absl::StatusOr<SharedBlob> LeasedTask::GetBlob(const std::string& hash) {
+  if (shortcut_) {
+    const absl::StatusOr<Blob> blob = shortcut_(hash);
+    if (!blob.ok()) return CutShort(blob.status());
+    return SharedBlob{*blob};
+  }
+  IncomingBlob incoming;
+  const auto fetch = [&] {
+    return Insist(
+        [&] { return client_.GetBlob(lease_.id(), hash, incoming, leaving_.get_token()); });
+  };
+  // A checkpoint is read once.
+  absl::StatusOr<SharedBlob> blob = hash == lease_.checkpoint() ? fetch() : cache_.Get(hash, fetch);
+  return blob.ok() ? blob : CutShort(blob.status());
+}
+
+absl::StatusOr<std::string> LeasedTask::PutBlob(const Blob& blob) {
+  v1::UploadRequest::Start start = Announce(blob);
+  start.set_lease(lease_.id());
+  const absl::Status put =
+      Insist([&] { return client_.PutBlob(start, blob, dropped_.get_token()); });
+  if (!put.ok()) return CutShort(put);
+  return start.hash();
+}
+
+void LeasedTask::SaveCheckpoint(const Blob& checkpoint) {
+  v1::UploadRequest::Start start = Announce(checkpoint);
+  start.set_lease(lease_.id());
+  start.set_is_checkpoint(true);
+  const auto put = [&] { return client_.PutBlob(start, checkpoint, dropped_.get_token()); };
+  // A task that goes on has another chance later.
+  const absl::Status saved = order_ == Order::kGoOn ? put() : Insist(put);
+  if (!saved.ok()) Log("checkpoint_lost", saved.message());
+}
+
+void LeasedTask::Log(absl::string_view event, absl::string_view detail) const {
+  accrete::Log(
+      event,
+      {{"job", lease_.job()}, {"task", lease_.task().id()}, {"detail", std::string(detail)}});
+}
+
+}  // namespace accrete

@@ -1,0 +1,52 @@
+#ifndef ACCRETE_WORKER_LEASED_TASK_H_
+#define ACCRETE_WORKER_LEASED_TASK_H_
+
+#include <atomic>
+#include <functional>
+#include <stop_token>
+#include <string>
+
+#include "worker/blob_cache.h"
+#include "worker/work_client.h"
+
+namespace accrete {
+
+using BlobReader = std::function<absl::StatusOr<Blob>(const std::string& hash)>;
+
+// A worker's side of one lease. It waits out a coordinator that is away or has a full disk, so that
+// neither costs the task its work. Any thread may call Give, and one at a time the rest.
+class LeasedTask : public TaskHost {
+ public:
+  // All three outlive the task. `shortcut`, unless it is empty, takes the place of fetching.
+  LeasedTask(v1::Lease lease, const WorkClient& client, BlobCache& cache,
+             const BlobReader& shortcut)
+      : lease_(std::move(lease)), client_(client), cache_(cache), shortcut_(shortcut) {}
+
+  const v1::Lease& lease() const { return lease_; }
+  // A milder order than an earlier one is ignored.
+  void Give(Order order);
+  // Tells the coordinator how an Executor's run has ended.
+  void Conclude(const absl::StatusOr<v1::TaskResult>& outcome);
+
+  absl::StatusOr<SharedBlob> GetBlob(const std::string& hash) override;
+  absl::StatusOr<std::string> PutBlob(const Blob& blob) override;
+  void SaveCheckpoint(const Blob& checkpoint) override;
+  Order order() override { return order_; }
+
+ private:
+  template <typename Attempt>
+  auto Insist(Attempt attempt);
+  void Log(absl::string_view event, absl::string_view detail) const;
+
+  const v1::Lease lease_;
+  const WorkClient& client_;
+  BlobCache& cache_;
+  const BlobReader& shortcut_;
+  std::atomic<Order> order_ = Order::kGoOn;
+  std::stop_source leaving_;
+  std::stop_source dropped_;
+};
+
+}  // namespace accrete
+
+#endif  // ACCRETE_WORKER_LEASED_TASK_H_

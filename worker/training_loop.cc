@@ -1,0 +1,86 @@
+#include "worker/training_loop.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include "base/clock.h"
+#include "base/status.h"
+
+namespace accrete {
+namespace {
+
+// A model of one step would waste all the set-up before it.
+constexpr double kLeastShareOfSetUp = 0.15;
+// However often checkpoints are asked for, they take no more than a tenth of the time.
+constexpr double kTrainingPerCheckpoint = 9;
+
+struct Run {
+  void Carry(Checkpoint& checkpoint) {
+    checkpoint.Carry(time_used);
+    trainer->Carry(checkpoint);
+  }
+
+  std::unique_ptr<Trainer> trainer;
+  double time_used = 0;  // See Trainer::Advance.
+};
+
+absl::StatusOr<Run> Start(const v1::Lease& lease, const FoldInputs& inputs, TaskHost& host) {
+  const v1::Builder& builder = lease.task().train().builder();
+  Run run;
+  ASSIGN_OR_RETURN(run.trainer, StartTraining(builder, inputs));
+  if (lease.checkpoint().empty()) return run;
+  ASSIGN_OR_RETURN(const SharedBlob saved, host.GetBlob(lease.checkpoint()));
+  Checkpoint checkpoint(saved.blob);
+  run.Carry(checkpoint);
+  if (checkpoint.IsRestored()) return run;
+  // It is from another version of accrete.
+  run = Run();
+  ASSIGN_OR_RETURN(run.trainer, StartTraining(builder, inputs));
+  return run;
+}
+
+// Gives the seconds that it took.
+double Save(Run& run, TaskHost& host) {
+  const double start = SteadySeconds();
+  Checkpoint checkpoint;
+  run.Carry(checkpoint);
+  host.SaveCheckpoint(checkpoint.Pack());
+  return SteadySeconds() - start;
+}
+
+}  // namespace
+
+absl::StatusOr<TrainedFold> RunTraining(const v1::Lease& lease, const FoldInputs& inputs,
+                                        TaskTimes times, TaskHost& host) {
+  const absl::Status stopped = absl::CancelledError("it was told to stop");
+  ASSIGN_OR_RETURN(Run run, Start(lease, inputs, host));
+  const double start = SteadySeconds();
+  const double set_up = start - times.arrival;
+  const double seconds =
+      std::max(std::min(times.shared_seconds + lease.seconds(), lease.most_seconds()) - set_up,
+               kLeastShareOfSetUp * set_up + 1e-6);
+  const double used_before = run.time_used;
+  const bool saves = lease.checkpoint_seconds() > 0;
+  double next_checkpoint = start + lease.checkpoint_seconds();
+  if (host.order() >= Order::kLeave) return stopped;
+
+  while (true) {
+    if (lease.has_seconds())
+      run.time_used = std::lerp(used_before, 1.0, (SteadySeconds() - start) / seconds);
+    RETURN_IF_ERROR(run.trainer->Advance(run.time_used));
+    if (run.trainer->done()) return run.trainer->Finish();
+
+    const Order order = host.order();
+    const double now = SteadySeconds();
+    const bool pauses = order >= Order::kLeave || (order == Order::kYield && now > start + set_up);
+    if (order == Order::kDrop || (pauses && !saves)) return stopped;
+    if (!saves || !run.trainer->can_save() || (!pauses && now < next_checkpoint)) continue;
+    const double cost = Save(run, host);
+    if (pauses) return stopped;
+    next_checkpoint =
+        now + cost + std::max(lease.checkpoint_seconds(), kTrainingPerCheckpoint * cost);
+  }
+}
+
+}  // namespace accrete
