@@ -20,6 +20,7 @@ namespace accrete {
 namespace {
 
 constexpr double kTickSeconds = 0.02;
+constexpr int kWindowBytes = 4 << 20;
 
 void AddStandardServices() {
   grpc::EnableDefaultHealthCheckService(true);
@@ -64,6 +65,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const Options& options) {
                            &port);
   // A second server could otherwise bind the same port and take half the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // gRPC would otherwise widen a fast sender's window until it buffers a hundred megabytes.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kWindowBytes);
   // Pings in both directions end the streams of a machine that has vanished.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
