@@ -11,7 +11,7 @@ namespace accrete {
 absl::StatusOr<Address> Address::Parse(const std::string& text) {
   const size_t colon = text.rfind(':');
   Address address{text.substr(0, colon)};
-  if (colon == std::string::npos || colon == 0 ||
+  if (colon == std::string::npos || colon == 0 || text.find('/') != std::string::npos ||
       !absl::SimpleAtoi(text.substr(colon + 1), &address.port) || address.port < 0 ||
       address.port > UINT16_MAX) {
     return BadInput(Quote(text), " is not an address; write HOST:PORT, like 127.0.0.1:7070");

@@ -7,6 +7,8 @@
 
 namespace accrete {
 
+inline constexpr const char* kDefaultAddress = "127.0.0.1:7070";
+
 struct Address {
   // From HOST:PORT.
   static absl::StatusOr<Address> Parse(const std::string& text);

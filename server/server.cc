@@ -20,6 +20,7 @@ namespace accrete {
 namespace {
 
 constexpr double kTickSeconds = 0.02;
+constexpr int kMostCallsPerConnection = 512;
 constexpr int kWindowBytes = 4 << 20;
 
 void AddStandardServices() {
@@ -50,8 +51,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const Options& options) {
                    LoadIdentity(options.state_folder, options.certificate, advertised.BareHost()));
   std::unique_ptr<Server> server(new Server(std::move(state)));
   Coordinator& coordinator = server->coordinator();
-  ASSIGN_OR_RETURN(const RoleTokens tokens,
-                   LoadRoleTokens(options.state_folder, coordinator.keyring()));
+  RETURN_IF_ERROR(AdmitConnectionFiles(options.state_folder, coordinator.keyring()));
   if (!options.metrics.empty()) {
     ASSIGN_OR_RETURN(server->metrics_,
                      At("--metrics", MetricsEndpoint::Listen(options.metrics, identity.certificate,
@@ -68,6 +68,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const Options& options) {
   // gRPC would otherwise widen a fast sender's window until it buffers a hundred megabytes.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kWindowBytes);
+  // This also bounds the streams of health and reflection, which no Gate counts.
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMostCallsPerConnection);
   // Pings in both directions end the streams of a machine that has vanished.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
@@ -78,7 +80,15 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const Options& options) {
         "; the port may be taken or the address not this machine's. Choose another with --listen"));
   }
   server->address_ = advertised.Dialable(port);
-  RETURN_IF_ERROR(WriteConnectionFiles(options.state_folder, tokens, identity, server->address_));
+  const auto write_files = [&] {
+    return WriteConnectionFiles(options.state_folder, coordinator.keyring(), identity,
+                                server->address_);
+  };
+  absl::Status written = write_files();
+  // Nobody could delete a job without them.
+  if (absl::IsResourceExhausted(written) && coordinator.store().ReleaseReserve())
+    written = write_files();
+  RETURN_IF_ERROR(written);
   return server;
 }
 

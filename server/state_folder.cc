@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_join.h"
+#include "base/log.h"
 #include "base/status.h"
 #include "proto/rpc/connection_file.h"
 #include "server/address.h"
@@ -17,28 +19,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kClientFile = "client.json";
-constexpr const char* kWorkerFile = "worker.json";
+struct RoleFile {
+  std::string In(const std::string& folder) const { return absl::StrCat(folder, "/", name); }
+  Connection Read(const std::string& folder) const {
+    return ReadConnectionFile(In(folder)).value_or(Connection());
+  }
 
-absl::StatusOr<std::string> LoadToken(const std::string& path, Keyring& keyring,
-                                      const std::string& user, v1::TokenInfo::Role role) {
-  std::string token = ReadConnectionFile(path).value_or(Connection()).token;
-  const std::optional<v1::TokenInfo> known = keyring.Find(token);
-  if (known && !known->revoked()) return token;
-  // A deployment may bring the files of `init` to an empty store, which takes up their tokens.
-  if (known || token.empty()) token = Keyring::NewToken();
-  RETURN_IF_ERROR(keyring.Add(token, user, role).status());
-  return token;
-}
+  const char* name;
+  const char* user;
+  v1::TokenInfo::Role role;
+};
 
-// A restart should not need free space.
-absl::Status WriteIfChanged(const std::string& path, const Connection& connection) {
-  if (ReadConnectionFile(path).value_or(Connection()) == connection) return absl::OkStatus();
-  return WriteConnectionFile(path, connection);
-}
+constexpr RoleFile kWorkerFile = {"worker.json", "worker", v1::TokenInfo::WORKER};
+constexpr RoleFile kClientFile = {"client.json", "admin", v1::TokenInfo::ADMIN};
 
 absl::Status CopySecrets(const std::string& from, const std::string& to) {
-  for (const char* name : {kIdentityFile, kClientFile, kWorkerFile}) {
+  for (const char* name : {kIdentityFile, kClientFile.name, kWorkerFile.name}) {
     const absl::StatusOr<Blob> file = ReadFile(absl::StrCat(from, "/", name));
     if (absl::IsNotFound(file.status())) continue;
     RETURN_IF_ERROR(file.status());
@@ -64,31 +60,46 @@ absl::StatusOr<State> State::InMemory(CoordinatorOptions options) {
   return state;
 }
 
-absl::StatusOr<RoleTokens> LoadRoleTokens(const std::string& folder, Keyring& keyring) {
-  RoleTokens tokens;
-  ASSIGN_OR_RETURN(tokens.client,
-                   LoadToken(folder + "/" + kClientFile, keyring, "admin", v1::TokenInfo::ADMIN));
-  ASSIGN_OR_RETURN(tokens.worker,
-                   LoadToken(folder + "/" + kWorkerFile, keyring, "worker", v1::TokenInfo::WORKER));
-  return tokens;
+absl::Status AdmitConnectionFiles(const std::string& folder, Keyring& keyring) {
+  for (const RoleFile& file : {kWorkerFile, kClientFile}) {
+    const std::string token = file.Read(folder).token;
+    if (!token.empty() && !keyring.Find(token))
+      RETURN_IF_ERROR(keyring.Add(token, file.user, file.role).status());
+  }
+  return absl::OkStatus();
 }
 
-absl::Status WriteConnectionFiles(const std::string& folder, const RoleTokens& tokens,
+absl::Status WriteConnectionFiles(const std::string& folder, Keyring& keyring,
                                   const Identity& identity, const std::string& address) {
-  RETURN_IF_ERROR(WriteIfChanged(folder + "/" + kWorkerFile,
-                                 {address, tokens.worker, identity.trusted, identity.server_name}));
-  return WriteIfChanged(folder + "/" + kClientFile,
-                        {address, tokens.client, identity.trusted, identity.server_name});
+  for (const RoleFile& file : {kWorkerFile, kClientFile}) {
+    const Connection before = file.Read(folder);
+    Connection after{address, before.token, identity.trusted, identity.server_name};
+    if (const auto known = keyring.Find(after.token); !known || known->revoked()) {
+      after.token = Keyring::NewToken();
+      RETURN_IF_ERROR(keyring.Add(after.token, file.user, file.role).status());
+    }
+    // A restart should not need free space.
+    if (after == before) continue;
+    RETURN_IF_ERROR(WriteConnectionFile(file.In(folder), after));
+    if (!before.token.empty() &&
+        (after.certificate != before.certificate || after.server_name != before.server_name)) {
+      Log("certificate_changed", {{"detail", absl::StrCat("earlier copies of ", file.name,
+                                                          " no longer trust this coordinator")}});
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::Status InitStateFolder(const std::string& folder, const std::string& address,
                              const CertificateFiles& own) {
-  ASSIGN_OR_RETURN(const Address parsed, Address::Parse(address));
+  std::string dialled = address.empty() ? kClientFile.Read(folder).address : address;
+  if (dialled.empty()) dialled = kDefaultAddress;
+  ASSIGN_OR_RETURN(const Address parsed, Address::Parse(dialled));
   if (parsed.port == 0) return BadInput("name the port that the coordinator will have, not 0");
   ASSIGN_OR_RETURN(const State state, State::Open(folder, {}));
   ASSIGN_OR_RETURN(const Identity identity, LoadIdentity(folder, own, parsed.BareHost()));
-  ASSIGN_OR_RETURN(const RoleTokens tokens, LoadRoleTokens(folder, state.coordinator->keyring()));
-  return WriteConnectionFiles(folder, tokens, identity, parsed.Dialable(0));
+  RETURN_IF_ERROR(AdmitConnectionFiles(folder, state.coordinator->keyring()));
+  return WriteConnectionFiles(folder, state.coordinator->keyring(), identity, parsed.Dialable(0));
 }
 
 absl::Status BackUpStateFolder(const std::string& folder, const std::string& copy) {
@@ -100,12 +111,18 @@ absl::Status BackUpStateFolder(const std::string& folder, const std::string& cop
   const std::string draft = parent / (".accrete-" + RandomHex(8));
   RETURN_IF_ERROR(MakePrivateFolder(draft));
   const absl::Cleanup remove_draft = [&] { fs::remove_all(draft, error); };
-  RETURN_IF_ERROR(At("the backup failed", CopyStore(folder, draft)));
+  ASSIGN_OR_RETURN(const std::vector<std::string> left_out,
+                   At("the backup failed", CopyStore(folder, draft)));
   RETURN_IF_ERROR(CopySecrets(folder, draft));
   RETURN_IF_ERROR(OpenDiskFileSystem(draft)->Sync("."));
   fs::rename(draft, copy, error);
   if (error) return absl::UnknownError(absl::StrCat("cannot write ", copy, ": ", error.message()));
-  return OpenDiskFileSystem(parent)->Sync(".");
+  RETURN_IF_ERROR(OpenDiskFileSystem(parent)->Sync("."));
+  if (left_out.empty()) return absl::OkStatus();
+  return absl::DataLossError(
+      absl::StrCat(copy, " has all but these files, which are damaged or missing in ", folder,
+                   "; copy them back from an earlier backup, or delete their jobs:\n  ",
+                   absl::StrJoin(left_out, "\n  ")));
 }
 
 }  // namespace accrete

@@ -22,25 +22,22 @@ struct State {
   std::unique_ptr<Coordinator> coordinator;
 };
 
-// Those of an administrator's client.json and of worker.json.
-struct RoleTokens {
-  std::string client;
-  std::string worker;
-};
+// A deployment may bring the connection files of `init` to an empty store, which takes up their
+// tokens.
+absl::Status AdmitConnectionFiles(const std::string& folder, Keyring& keyring);
 
-// The tokens in the folder's connection files, or new ones for a file that is gone or whose token
-// is revoked. The keyring then admits both.
-absl::StatusOr<RoleTokens> LoadRoleTokens(const std::string& folder, Keyring& keyring);
-
-// For a coordinator that is reached at `address`.
-absl::Status WriteConnectionFiles(const std::string& folder, const RoleTokens& tokens,
+// Writes an administrator's client.json and a worker.json, for a coordinator that is reached at
+// `address`. A file keeps its token if that is valid.
+absl::Status WriteConnectionFiles(const std::string& folder, Keyring& keyring,
                                   const Identity& identity, const std::string& address);
 
-// Prepares a state folder and its connection files, as a coordinator's start does.
+// Prepares a state folder and its connection files, as a coordinator's start does. Without an
+// address, the files keep theirs.
 absl::Status InitStateFolder(const std::string& folder, const std::string& address,
                              const CertificateFiles& own);
 
 // Copies a state folder, which may be in use, to a new one that appears whole.
+// DataLoss: the copy is made, but lacks the damaged blobs that the message lists.
 absl::Status BackUpStateFolder(const std::string& folder, const std::string& copy);
 
 }  // namespace accrete

@@ -63,6 +63,8 @@ absl::StatusOr<SharedBlob> LeasedTask::GetBlob(const std::string& hash) {
   };
   // A checkpoint is read once.
   absl::StatusOr<SharedBlob> blob = hash == lease_.checkpoint() ? fetch() : cache_.Get(hash, fetch);
+  if (absl::IsOutOfRange(blob.status()))
+    return absl::ResourceExhaustedError(blob.status().message());
   return blob.ok() ? blob : CutShort(blob.status());
 }
 

@@ -24,7 +24,8 @@ enum class Order {
   kDrop,   // Stop: nothing of it is wanted.
 };
 
-// The world outside, as one task sees it. Every error is Cancelled, and ends the attempt.
+// The world outside, as one task sees it. An error ends the attempt. It is Cancelled, or
+// ResourceExhausted if there is no memory for a blob.
 class TaskHost {
  public:
   virtual ~TaskHost() = default;

@@ -48,7 +48,7 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Run(const v1::Lease& lease, TaskHost&
         "the worker ran out of memory; give it more, or fewer slots");
   }
   const absl::Status& status = result.status();
-  if (status.ok() || absl::IsCancelled(status)) return result;
+  if (status.ok() || absl::IsCancelled(status) || absl::IsResourceExhausted(status)) return result;
   v1::TaskResult failed;
   failed.set_failure(std::string(status.message()));
   return failed;

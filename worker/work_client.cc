@@ -15,6 +15,10 @@ constexpr double kCallSeconds = 8;
 // Smaller blobs are too many for each to have a descriptor.
 constexpr uint64_t kLeastFileBytes = 8'000'000;
 
+absl::Status NoRoom() {
+  return absl::OutOfRangeError("the worker has no memory for the task's data; give it more");
+}
+
 }  // namespace
 
 absl::Status IncomingBlob::Take(const v1::Chunk& chunk) {
@@ -27,15 +31,16 @@ absl::Status IncomingBlob::Take(const v1::Chunk& chunk) {
   bookmark_ = BookmarkAfter(chunk);
   if (file_ == nullptr) bytes_ += chunk.data();
   if (file_ == nullptr || file_->Write(chunk.data())) return absl::OkStatus();
-  return absl::FailedPreconditionError("the worker has no memory for a blob; give it more");
+  return NoRoom();
 }
 
 absl::StatusOr<SharedBlob> IncomingBlob::Finish(const std::string& hash) {
   bookmark_.Clear();
-  ASSIGN_OR_RETURN(const Blob blob,
-                   file_ == nullptr ? Blob::Own(std::move(bytes_)) : MapFile(*file_, "a blob"));
-  if (Hash(blob.bytes()) != hash) return absl::UnavailableError("a blob arrived damaged");
-  return SharedBlob{blob, file_};
+  const absl::StatusOr<Blob> blob =
+      file_ == nullptr ? Blob::Own(std::move(bytes_)) : MapFile(*file_, "a blob");
+  if (!blob.ok()) return NoRoom();
+  if (Hash(blob->bytes()) != hash) return absl::UnavailableError("a blob arrived damaged");
+  return SharedBlob{*blob, file_};
 }
 
 absl::StatusOr<v1::LeaseTaskResponse> WorkClient::LeaseTask(const v1::WorkerInfo& worker) const {

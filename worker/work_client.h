@@ -11,7 +11,7 @@
 
 namespace accrete {
 
-// A blob on its way in, which outlasts a try that fails.
+// A blob on its way in, which outlasts a try that fails. OutOfRange: there is no memory for it.
 class IncomingBlob {
  public:
   const v1::Bookmark& bookmark() const { return bookmark_; }

@@ -22,8 +22,6 @@ namespace {
 // A heartbeat also brings the news that a task is no longer wanted, so it is frequent.
 constexpr double kHeartbeatSeconds = 0.1;
 constexpr double kRetrySeconds = 0.25;
-// After a crash, other workers get the first chance at the task, in case this machine is the cause.
-constexpr double kSecondsAfterCrash = 0.5;
 // Cluster managers give a process 30 seconds to end by default.
 constexpr double kSecondsToLeave = 15;
 constexpr double kSecondsBeforeRest = 60;
@@ -127,8 +125,7 @@ class Worker::Loop {
     running_.erase(task.lease().id());
     changed_.notify_all();
     lock.unlock();
-    if (!outcome.ok() && task.order() == Order::kGoOn)
-      Sleep(kSecondsAfterCrash, ending_.get_token());
+    if (!outcome.ok() && task.order() == Order::kGoOn) Sleep(kRetrySeconds, ending_.get_token());
   }
 
   void SendHeartbeat(bool leaving = false) {

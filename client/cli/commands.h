@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "server/address.h"
 #include "server/coordinator/options.h"
 #include "server/identity.h"
 
@@ -51,7 +52,7 @@ struct Flags {
   std::string role = "user";
 
   std::string state;
-  std::string listen = "127.0.0.1:7070";
+  std::string listen = kDefaultAddress;
   std::string advertise;
   std::string metrics;
   CertificateFiles certificate;

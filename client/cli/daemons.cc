@@ -40,8 +40,7 @@ absl::Status Worker(const Flags& flags) {
 absl::Status Slot(const Flags& /*flags*/) { return RunSlotProcess(); }
 
 absl::Status Init(const Flags& flags) {
-  RETURN_IF_ERROR(InitStateFolder(
-      flags.state, flags.advertise.empty() ? flags.listen : flags.advertise, flags.certificate));
+  RETURN_IF_ERROR(InitStateFolder(flags.state, flags.advertise, flags.certificate));
   Note(absl::StrCat(
       "Prepared ", flags.state,
       ", with client.json for an administrator and worker.json for workers. Next, try:\n"

@@ -56,6 +56,7 @@ absl::StatusOr<std::string> StartJob(const Fitting& fitting) {
   const std::string& folder = fitting.flags.state;
   ASSIGN_OR_RETURN(const SearchRequest request, ReadSearchRequest(fitting.flags.search));
   if (fitting.earlier) {
+    RETURN_IF_ERROR(MendTable(fitting.server.coordinator().store(), request.dataset));
     RETURN_IF_ERROR(PickUp(fitting.client, *fitting.earlier, request, folder));
     return fitting.earlier->id();
   }
@@ -75,7 +76,10 @@ absl::Status RunJob(const Fitting& fitting, int threads) {
   const std::stop_callback cancel(interrupt.token(), [&] { client.Cancel(job).IgnoreError(); });
   ASSIGN_OR_RETURN(const v1::JobStatus status, Follow(client, job, StorageTrouble::kFail));
   const bool cancelled = status.state() == v1::JobStatus::CANCELLED;
-  if (cancelled && !flags.state.empty()) Note("The same command will pick the search up again.");
+  if (status.state() != v1::JobStatus::FINISHED && !flags.state.empty()) {
+    Note(absl::StrCat("The same command picks the search up again. To start over, delete ",
+                      flags.state, "."));
+  }
   if (!status.has_model() || status.state() == v1::JobStatus::FAILED) {
     return absl::AbortedError(
         cancelled ? "interrupted before the first iteration ended, so there is no model"

@@ -37,12 +37,24 @@ std::string NameSearch(const SearchRequest& request) {
   return Hash(spec.SerializeAsString() + Hash(PackDataset(dataset).bytes()));
 }
 
+absl::Status MendTable(Store& store, const Dataset& dataset) {
+  const Blob packed = PackDataset(dataset);
+  const std::string hash = Hash(packed.bytes());
+  const BlobFolder::Hold hold = store.blobs().Keep(hash);
+  store.Doubt(hash);  // With other folds than the job's, it is of no use.
+  return store.blobs().IsIntact(hash) ? absl::OkStatus() : store.blobs().Put(hash, packed);
+}
+
 absl::Status PickUp(const Client& client, const v1::JobStatus& earlier,
                     const SearchRequest& request, const std::string& folder) {
   if (earlier.request_id() != NameSearch(request)) {
     return BadInput(folder,
                     " holds a search of another table or with other options; repeat its command, "
                     "or choose another folder for --state");
+  }
+  if (request.spec.has_iterations() && request.spec.iterations() < earlier.iterations()) {
+    return BadInput("the search in ", folder, " has had ", Count(earlier.iterations(), "iteration"),
+                    " already; ask for at least as many, or choose another folder for --state");
   }
   Note(absl::StrFormat("Picking up the search in %s, after %s and %.0fs.", folder,
                        Count(earlier.iterations(), "iteration"), earlier.seconds()));
@@ -58,7 +70,7 @@ absl::Status PickUp(const Client& client, const v1::JobStatus& earlier,
   }
   const bool is_spent = (time && *time < earlier.seconds() + kLeastSeconds) ||
                         (resume.has_iterations() && resume.iterations() <= 0);
-  const absl::Status resumed =
+  absl::Status resumed =
       is_spent ? absl::FailedPreconditionError("") : client.Resume(resume).status();
   if (!absl::IsFailedPrecondition(resumed)) return resumed;
   Note("It has nothing left to do. A higher --time or --iterations would take it further.");

@@ -22,6 +22,9 @@ absl::StatusOr<std::optional<v1::JobStatus>> PauseEarlierJob(const Client& clien
 // Equal for two runs that differ in nothing but their limits.
 std::string NameSearch(const SearchRequest& request);
 
+// Puts the table back, if its copy in the folder is damaged or gone.
+absl::Status MendTable(Store& store, const Dataset& dataset);
+
 // Goes on up to the request's limits, which cover all runs together.
 absl::Status PickUp(const Client& client, const v1::JobStatus& earlier,
                     const SearchRequest& request, const std::string& folder);

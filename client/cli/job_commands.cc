@@ -123,7 +123,7 @@ absl::Status Resume(const Flags& flags) {
 absl::Status Delete(const Flags& flags) {
   ASSIGN_OR_RETURN(const Client client, Connect(flags));
   RETURN_IF_ERROR(client.Delete(flags.job));
-  Note(absl::StrCat("Deleted job ", flags.job, ", with its model."));
+  Note(absl::StrCat("Deleted job ", flags.job, "."));
   return absl::OkStatus();
 }
 

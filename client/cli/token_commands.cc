@@ -16,6 +16,7 @@ absl::Status CreateToken(const Flags& flags) {
   v1::TokenInfo::Role role{};
   v1::TokenInfo::Role_Parse(absl::AsciiStrToUpper(flags.role), &role);
   const std::string out = flags.out.empty() ? flags.user + ".json" : flags.out;
+  if (out == "-") return BadInput("a token is written only to a file; name one with --out");
   // It may hold the only copy of another token.
   if (std::error_code missing; std::filesystem::exists(out, missing))
     return BadInput(out, " is already there; choose another name with --out");
@@ -30,7 +31,7 @@ absl::Status CreateToken(const Flags& flags) {
     return written;
   }
   Note(absl::StrCat("Saved ", out, ", the only copy of this token. Whoever has the file is ",
-                    flags.user, "."));
+                    flags.user, ", in the role ", flags.role, "."));
   return Print(created.info().id() + "\n");
 }
 

@@ -1,13 +1,18 @@
+#include "absl/strings/str_cat.h"
 #include "client/cli/usage.h"
 #include "proto/spec/resolve.h"
 
 namespace accrete::cli {
 namespace {
 
-std::string ToSeconds(std::string& value) {
-  const absl::StatusOr<double> seconds = ParseTime(value);
-  if (seconds.ok()) value = std::to_string(*seconds);
-  return std::string(seconds.status().message());
+CLI::Validator ToSeconds(double least) {
+  const auto convert = [least](std::string& value) {
+    const absl::StatusOr<double> seconds = ParseTime(value);
+    if (!seconds.ok()) return std::string(seconds.status().message());
+    value = std::to_string(*seconds);
+    return *seconds < least ? absl::StrCat("it must be at least ", least, "s") : "";
+  };
+  return {convert, ""};
 }
 
 CLI::App& AddClientCommand(Usage& usage, CLI::App& group, const std::string& name,
@@ -52,16 +57,16 @@ void AddIdentityFlags(CLI::App& command, Flags& flags) {
 }
 
 void AddLimitFlags(CLI::App& command, CoordinatorOptions& options) {
-  const auto add_time = [&](const std::string& name, double& seconds, const std::string& help) {
-    return command.add_option(name, seconds, help)
+  const auto add_time = [&](const std::string& name, double& seconds, double least,
+                            const std::string& help) {
+    command.add_option(name, seconds, help)
         ->type_name("TIME")
-        ->transform(CLI::Validator(ToSeconds, ""))
+        ->transform(ToSeconds(least))
         ->capture_default_str();
   };
-  add_time("--lease", options.lease_seconds, "How long a silent worker keeps its tasks")
-      ->check(CLI::Range(0.5, 86400.0).description(""));
-  add_time("--checkpoint", options.checkpoint_seconds, "How often a long task saves its state")
-      ->check(CLI::Range(0.01, 86400.0).description(""));
+  add_time("--lease", options.lease_seconds, 0.5, "How long a silent worker keeps its tasks");
+  add_time("--checkpoint", options.checkpoint_seconds, 0.01,
+           "How often a long task saves its state");
   command.add_option("--max-upload", options.max_upload_bytes, "The largest table, like 500MB")
       ->type_name("SIZE")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))

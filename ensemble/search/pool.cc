@@ -28,14 +28,19 @@ bool Subnetwork::IsDropped() const {
   return give_up_loss && folds.size() > 1 && FirstFoldsLoss(folds) > give_up_loss;
 }
 
+size_t Subnetwork::CountWantedFolds() const {
+  if (IsDropped()) return FirstFoldCount(static_cast<int>(folds.size()));
+  const auto failed = std::ranges::find_if_not(failures, &std::string::empty);
+  return failed == failures.end() ? folds.size() : failed - failures.begin() + 1;
+}
+
 void Subnetwork::SummarizeFolds() {
   report.set_dropped(IsDropped());
   report.set_first_folds_loss(FirstFoldsLoss(folds).value_or(0));
-  if (report.dropped()) {
-    // Later folds may have run meanwhile, or may not.
-    folds.resize(FirstFoldCount(static_cast<int>(folds.size())));
+  // Later folds may have run meanwhile, or may not.
+  folds.resize(CountWantedFolds());
+  if (report.dropped())
     report.set_failure(absl::StrCat("it was far behind after ", Count(folds.size(), "fold")));
-  }
   double taken = 0;
   double best_at = 0;
   for (size_t fold = 0; fold < folds.size(); ++fold) {

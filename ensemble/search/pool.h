@@ -17,6 +17,8 @@ struct Subnetwork {
 
   // Whether its first folds are in, and so far behind that the others are not wanted.
   bool IsDropped() const;
+  // Folds after one that has failed are not, as it will never be mixed.
+  size_t CountWantedFolds() const;
   // Completes the report but for its scores, once no more folds will come.
   void SummarizeFolds();
 

@@ -201,7 +201,9 @@ void Search::Record(const v1::Task& task, const v1::TaskResult& result, double s
 }
 
 bool Search::Wants(const v1::Task& task) const {
-  return !task.has_train() || !pool_.Find(task.train().subnetwork())->IsDropped();
+  return !task.has_train() ||
+         std::cmp_less(task.train().fold(),
+                       pool_.Find(task.train().subnetwork())->CountWantedFolds());
 }
 
 bool Search::HasWholeSubnetwork() const {

@@ -59,7 +59,7 @@ class Search {
 
   // Takes the result of a task that is still wanted. That of the mix task commits the iteration.
   void Record(const v1::Task& task, const v1::TaskResult& result, double seconds);
-  // False for the remaining tasks of a subnetwork that has been dropped.
+  // False for the remaining tasks of a subnetwork that has been dropped, or has failed.
   bool Wants(const v1::Task& task) const;
 
   // Whether any subnetwork has all its folds, so that mixing now would give a model.

@@ -55,8 +55,9 @@ absl::StatusOr<v1::LeaseTaskResponse> Dispatcher::LeaseTask(const v1::TokenInfo&
   ledger_.fleet().Note(worker, options_.clock() + options_.lease_seconds);
   const auto can_be_served = [&] {
     return waiting_.front() == &worker &&
-           std::ranges::any_of(ledger_.unfinished(),
-                               [](const auto& job) { return !job->tasks().queued().empty(); });
+           std::ranges::any_of(ledger_.unfinished(), [&](const auto& job) {
+             return NextTask(*job, worker.id()).has_value();
+           });
   };
   const auto turn = waiting_.insert(waiting_.end(), &worker);
   const bool served = ledger_.committed().wait_for(lock, Seconds(wait), can_be_served);
@@ -65,21 +66,47 @@ absl::StatusOr<v1::LeaseTaskResponse> Dispatcher::LeaseTask(const v1::TokenInfo&
   v1::LeaseTaskResponse response;
   if (!served) return response;
 
-  const Ledger::JobPointer job =
-      ledger_.unfinished()[*ChooseJob(shares_.ClaimsOf(ledger_.unfinished()))];
-  const Held held{job, *job->tasks().queued().begin()};
+  const Held held = ChooseTask(worker.id());
+  const Ledger::JobPointer& job = held.job;
   v1::TaskRecord::Lease holder;
   // It says where its task is, so there is no index to keep in step.
   holder.set_id(absl::StrCat(job->id(), "-", held.place, "-", options_.new_id(16)));
   holder.set_worker(worker.id());
   holder.set_token(caller.id());
-  v1::Lease& lease = *response.mutable_lease() = job->StartTask(holder, ledger_.Now(job->owner()));
+  v1::Lease& lease = *response.mutable_lease() =
+      job->StartTask(held.place, holder, ledger_.Now(job->owner()));
   lease.set_checkpoint_seconds(options_.checkpoint_seconds);
   RETURN_IF_ERROR(ledger_.Commit(job));
   terms_[lease.id()] = {options_.clock(), options_.clock() + LeaseSeconds(*job)};
   metrics_.NoteLease();
   LogTask("task_leased", *job, held.task(), NameOf(lease.task()));
   return response;
+}
+
+// The machine may be the cause of a crash, so a task is tried on every other before it comes back.
+std::optional<size_t> Dispatcher::NextTask(const Job& job, const std::string& worker) const {
+  for (const size_t place : job.tasks().queued()) {
+    const auto has_crashed_on = [&](const std::string& id) {
+      return std::ranges::count(job.tasks()[place].crashed_on(), id) > 0;
+    };
+    if (!has_crashed_on(worker) ||
+        std::ranges::all_of(ledger_.fleet().workers(),
+                            [&](const auto& entry) { return has_crashed_on(entry.first); })) {
+      return place;
+    }
+  }
+  return std::nullopt;
+}
+
+// Some job has one for this worker.
+Dispatcher::Held Dispatcher::ChooseTask(const std::string& worker) const {
+  const std::vector<Ledger::JobPointer>& jobs = ledger_.unfinished();
+  std::vector<Claim> claims = shares_.ClaimsOf(jobs);
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    if (!NextTask(*jobs[i], worker)) claims[i].queued = 0;
+  }
+  const Ledger::JobPointer& job = jobs[*ChooseJob(claims)];
+  return {job, *NextTask(*job, worker)};
 }
 
 v1::HeartbeatResponse Dispatcher::Heartbeat(const v1::TokenInfo& caller,
@@ -130,8 +157,7 @@ absl::Status Dispatcher::RecordDamage(const v1::TokenInfo& caller,
     held.job->SetCheckpoint(held.place, "");
   } else {
     held.job->End(v1::JobStatus::FAILED,
-                  absl::StrCat(read.message(), ". Then `accrete resume` goes on with the job"),
-                  options_.clock());
+                  absl::StrCat(read.message(), ". The job can then be resumed"), options_.clock());
   }
   RETURN_IF_ERROR(ledger_.Commit(held.job));
   return read;

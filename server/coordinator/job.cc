@@ -21,18 +21,17 @@ std::optional<double> Job::time_limit() const {
   return deadlines_ ? std::optional(deadlines_->limit()) : std::nullopt;
 }
 
-v1::Lease Job::StartTask(v1::TaskRecord::Lease holder, Moment moment) {
+v1::Lease Job::StartTask(size_t place, v1::TaskRecord::Lease holder, Moment moment) {
   record_.mutable_status()->set_state(v1::JobStatus::RUNNING);
   clock_.Run(moment.now, moment.alone);
   holder.set_since(clock_.Elapsed(moment.now));
-  const size_t place = *tasks_.queued().begin();
   v1::Lease lease;
   lease.set_id(holder.id());
   lease.set_job(id());
   *lease.mutable_task() = tasks_[place].task();
   lease.set_checkpoint(tasks_[place].checkpoint());
   if (deadlines_ && record_.phase() == v1::JobRecord::TRAINING) {
-    holder.set_allowance(Allowance(holder.since(), moment.slots));
+    holder.set_allowance(Allowance(place, holder.since(), moment.slots));
     lease.set_seconds(holder.allowance());
     const double spare = deadlines_->TrainingTarget(holder.since()) - record_.iteration_target();
     lease.set_most_seconds(holder.allowance() + std::max(spare, 0.0));
@@ -41,16 +40,16 @@ v1::Lease Job::StartTask(v1::TaskRecord::Lease holder, Moment moment) {
   return lease;
 }
 
-// For the first queued task. If every task took its own, they would end just at the target.
-double Job::Allowance(double elapsed, int slots) const {
+// If every task took its own, they would end just at the target.
+double Job::Allowance(size_t place, double elapsed, int slots) const {
   std::vector<double> lengths;
-  for (const size_t place : tasks_.leased()) {
-    const v1::TaskRecord::Lease& other = tasks_[place].lease();
-    const double used = (elapsed - other.since()) / std::max(other.allowance(), 1e-9);
-    lengths.push_back(tasks_[place].expected_seconds() * std::max(1 - used, 0.0));
+  for (const size_t other : tasks_.leased()) {
+    const v1::TaskRecord::Lease& lease = tasks_[other].lease();
+    const double used = (elapsed - lease.since()) / std::max(lease.allowance(), 1e-9);
+    lengths.push_back(tasks_[other].expected_seconds() * std::max(1 - used, 0.0));
   }
-  for (const size_t place : tasks_.queued()) lengths.push_back(tasks_[place].expected_seconds());
-  return std::max(record_.iteration_target() - elapsed, 0.0) * lengths[tasks_.leased().size()] /
+  for (const size_t other : tasks_.queued()) lengths.push_back(tasks_[other].expected_seconds());
+  return std::max(record_.iteration_target() - elapsed, 0.0) * tasks_[place].expected_seconds() /
          Makespan(lengths, std::max(slots, static_cast<int>(tasks_.leased().size()) + 1));
 }
 
@@ -94,6 +93,7 @@ void Job::RequeueTask(size_t place, double now) {
 bool Job::RetryCrashedTask(size_t place, const std::string& crash, Moment moment) {
   v1::TaskRecord& task = tasks_.Edit(place);
   task.set_crashes(task.crashes() + 1);
+  task.add_crashed_on(task.lease().worker());
   if (task.crashes() < kMostCrashes) {
     // The last try starts over, in case the checkpoint is the cause.
     if (task.crashes() == kMostCrashes - 1) task.clear_checkpoint();

@@ -41,8 +41,8 @@ class Job {
   std::optional<double> time_limit() const;
   v1::JobStatus Status(double now) const;
 
-  // Gives the first queued task to the `holder`, which has the lease's names.
-  v1::Lease StartTask(v1::TaskRecord::Lease holder, Moment moment);
+  // Gives a queued task to the `holder`, which has the lease's names.
+  v1::Lease StartTask(size_t place, v1::TaskRecord::Lease holder, Moment moment);
   // These take a leased task. The last three end its lease, and FinishTask may end others.
   void AddBlob(size_t place, const std::string& hash);
   void SetCheckpoint(size_t place, const std::string& hash);
@@ -61,7 +61,7 @@ class Job {
  private:
   Job(v1::JobRecord record, Search search);
 
-  double Allowance(double elapsed, int slots) const;
+  double Allowance(size_t place, double elapsed, int slots) const;
   // Lets this iteration's training go on until `target`, as far as the deadlines allow.
   void Postpone(double target, double now);
   void PlanDeadlines(int slots);

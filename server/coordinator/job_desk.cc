@@ -40,6 +40,12 @@ absl::StatusOr<v1::JobSpec> CheckSubmission(const v1::SubmitJobRequest& request)
 }
 
 absl::Status CheckTaskCount(const v1::JobSpec& spec, const v1::DatasetHeader& header) {
+  // Each task has a copy of its builder.
+  if (spec.generator().ByteSizeLong() * header.split().folds() > 2 * kLargestSpec) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("the generator's size times the folds is over the limit of ",
+                     2 * kLargestSpec / 1'000'000, " MB; use fewer or shorter builders"));
+  }
   const int64_t tasks = int64_t{spec.generator().pool().builders_size()} * header.split().folds();
   if (tasks <= kMostTasksPerIteration) return absl::OkStatus();
   return absl::ResourceExhaustedError(

@@ -29,7 +29,8 @@ void LogCommit(const JobRows& changes) {
 
 absl::Status Ledger::Load() {
   ASSIGN_OR_RETURN(const JobTable::Page page, table_.List({.unfinished_only = true}));
-  for (auto job = page.jobs.rbegin(); job != page.jobs.rend(); ++job) missing_.push_back(job->id());
+  for (const v1::JobStatus& job : page.jobs) missing_.push_back(job.id());
+  std::ranges::reverse(missing_);
   ReadMissing();
   return absl::OkStatus();
 }

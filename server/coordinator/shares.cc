@@ -1,44 +1,41 @@
 #include "server/coordinator/shares.h"
 
-#include <cmath>
+#include <utility>
 
 namespace accrete {
 namespace {
 
-constexpr double kHalfLife = 60;
-constexpr double kNegligible = 0.1;
-
-void Fade(std::map<std::string, double>& usages, double seconds) {
-  for (auto& [name, usage] : usages) usage *= std::exp2(-seconds / kHalfLife);
-  std::erase_if(usages, [](const auto& entry) { return entry.second < kNegligible; });
-}
-
-double UsageOf(const std::map<std::string, double>& usages, const std::string& name) {
-  const auto found = usages.find(name);
-  return found == usages.end() ? 0 : found->second;
-}
+constexpr double kSlotSecondsPerTurn = 10;
 
 }  // namespace
 
 void Shares::Account(const std::vector<Ledger::JobPointer>& jobs, double seconds) {
+  std::map<std::string, Standing> unfinished;
   for (const Ledger::JobPointer& job : jobs) {
-    if (job->tasks().leased().empty()) continue;
-    const double usage = seconds * static_cast<double>(job->tasks().leased().size());
-    by_job_[job->id()] += usage;
-    by_owner_[job->owner()] += usage;
+    const double used = seconds * static_cast<double>(job->tasks().leased().size());
+    Charge(unfinished[job->id()] = by_job_[job->id()], used);
+    Charge(by_owner_[job->owner()], used);
   }
-  Fade(by_job_, seconds);
-  Fade(by_owner_, seconds);
+  by_job_ = std::move(unfinished);
 }
 
 std::vector<Claim> Shares::ClaimsOf(const std::vector<Ledger::JobPointer>& jobs) const {
+  const auto place = [](const std::map<std::string, Standing>& line, const std::string& name) {
+    const auto found = line.find(name);
+    return found == line.end() ? 0 : found->second.place_in_line;
+  };
   std::vector<Claim> claims;
   claims.reserve(jobs.size());
   for (const Ledger::JobPointer& job : jobs) {
     claims.push_back({job->owner(), job->tasks().queued().size(), job->tasks().leased().size(),
-                      UsageOf(by_job_, job->id()), UsageOf(by_owner_, job->owner())});
+                      place(by_job_, job->id()), place(by_owner_, job->owner())});
   }
   return claims;
+}
+
+void Shares::Charge(Standing& standing, double slot_seconds) {
+  standing.used += slot_seconds;
+  if (standing.used >= kSlotSecondsPerTurn) standing = {.place_in_line = ++last_place_};
 }
 
 }  // namespace accrete

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <functional>
 #include <map>
 #include <queue>
@@ -10,29 +9,21 @@
 namespace accrete {
 namespace {
 
-// Lesser differences are ignored, as each change of job makes a worker load another table.
-constexpr double kUsageStep = 5;
-// The lead in usage at which a job gives up its only slot.
-constexpr double kTurn = 10;
-
 // The lowest is served first.
-using Rank = std::array<double, 4>;
+using Rank = std::array<int64_t, 4>;
 
-// A `holder` has just given up a slot, and is favoured to get it back.
+// A `holder` has just given up a slot. It gets that back unless its rival has fewer, or both have
+// none and the rival is ahead in line, as each change of job makes a worker load another table.
 std::vector<Rank> RankJobs(std::span<const Claim> jobs, const Claim* holder = nullptr) {
-  std::map<std::string, double> running;
-  for (const Claim& job : jobs) running[job.owner] += static_cast<double>(job.running);
-  const auto steps = [](double usage, bool is_favoured, double slots) {
-    if (!is_favoured) return std::floor(usage / kUsageStep);
-    return slots > 0 ? -1 : std::floor((usage - kTurn) / kUsageStep) - 0.5;
-  };
+  std::map<std::string, int64_t> running;
+  for (const Claim& job : jobs) running[job.owner] += static_cast<int64_t>(job.running);
   std::vector<Rank> ranks;
   for (const Claim& job : jobs) {
-    const double theirs = running[job.owner];
-    const auto own = static_cast<double>(job.running);
-    ranks.push_back(
-        {theirs, steps(job.owner_usage, holder != nullptr && job.owner == holder->owner, theirs),
-         own, steps(job.usage, &job == holder, own)});
+    const int64_t theirs = running[job.owner];
+    const auto own = static_cast<int64_t>(job.running);
+    const bool owner_holds = holder != nullptr && job.owner == holder->owner && theirs > 0;
+    ranks.push_back({theirs, owner_holds ? -1 : job.owner_place_in_line, own,
+                     &job == holder && own > 0 ? -1 : job.place_in_line});
   }
   return ranks;
 }

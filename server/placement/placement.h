@@ -4,6 +4,7 @@
 // Scheduling decisions as pure functions.
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,17 +12,18 @@
 
 namespace accrete {
 
-// A job's claim on the slots. Usage is in slot-seconds, and fades with time.
+// A job's claim on the slots. Users stand in one line and jobs in another. A newcomer joins at 0,
+// the front, and whoever has had a turn goes to the back.
 struct Claim {
   std::string owner;
   size_t queued = 0;
   size_t running = 0;
-  double usage = 0;
-  double owner_usage = 0;
+  int64_t place_in_line = 0;
+  int64_t owner_place_in_line = 0;
 };
 
 // Which job a free slot serves. Of the users with a queued task it is the one with the fewest
-// running, and then with the least usage. The same rule picks among their jobs, and then the order.
+// running, and then the first in line. The same rule picks among their jobs, and then the order.
 std::optional<size_t> ChooseJob(std::span<const Claim> jobs);
 
 // When no slot is free, how many tasks each job should hand back for the shares to be fair. Where

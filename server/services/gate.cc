@@ -60,8 +60,8 @@ absl::StatusOr<v1::TokenInfo> Authorize(const Keyring& keyring, absl::string_vie
   if (token.role() == role || stands_in) return token;
   return absl::PermissionDeniedError(
       absl::StrCat("the token has the role ", NameOf(token.role()), ", and this call needs ",
-                   NameOf(role), "; use a connection file like the coordinator's ",
-                   role == v1::TokenInfo::WORKER ? "worker.json" : "client.json"));
+                   NameOf(role), "; an administrator can make one with `accrete token create NAME ",
+                   "--role ", NameOf(role), "`"));
 }
 
 std::shared_ptr<grpc::AuthMetadataProcessor> MakeDoorman(const Keyring& keyring) {
@@ -78,9 +78,9 @@ grpc::Status Gate::AdmitStream(const grpc::ServerContext* context, const Handler
     {
       const std::lock_guard lock(mutex_);
       if (streams_[caller.user()] >= max_streams_) {
-        return absl::ResourceExhaustedError(
-            absl::StrCat(caller.user(), " has ", Count(max_streams_, "stream"),
-                         " open, which is this coordinator's limit; end a wait or a transfer"));
+        return absl::ResourceExhaustedError(absl::StrCat(
+            caller.user(), " has ", Count(max_streams_, "stream"),
+            " open, which is this coordinator's --max-streams; end a wait or a transfer"));
       }
       ++streams_[caller.user()];
     }

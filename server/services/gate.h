@@ -39,10 +39,11 @@ class Gate {
   template <typename Response, typename Responder>
   grpc::Status Answer(const grpc::ServerContext* context, Response* response,
                       Responder responder) const {
-    return Admit(context, [&](const v1::TokenInfo& caller) {
+    return Admit(context, [&](const v1::TokenInfo& caller) -> absl::Status {
       absl::StatusOr<Response> answer = responder(caller);
-      if (answer.ok()) *response = *std::move(answer);
-      return answer.status();
+      if (!answer.ok()) return answer.status();
+      *response = *std::move(answer);
+      return absl::OkStatus();
     });
   }
 

@@ -58,7 +58,7 @@ absl::Status SendChunks(const Source& source, const std::string& version,
   };
   // What the caller has is read all the same, as the checksums cover it.
   uint64_t to_skip = chunk.offset();
-  RETURN_IF_ERROR(source.write([&](absl::string_view piece) {
+  const Sink add = [&](absl::string_view piece) {
     const size_t skipped = std::min<uint64_t>(to_skip, piece.size());
     to_skip -= skipped;
     for (piece.remove_prefix(skipped); !piece.empty();) {
@@ -68,7 +68,8 @@ absl::Status SendChunks(const Source& source, const std::string& version,
       piece.remove_prefix(part.size());
     }
     return absl::OkStatus();
-  }));
+  };
+  RETURN_IF_ERROR(source.write(add));
   return send();
 }
 

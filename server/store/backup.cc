@@ -1,7 +1,6 @@
 #include "server/store/backup.h"
 
-#include <set>
-
+#include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "server/store/blob_folder.h"
 #include "server/store/schema.h"
@@ -9,19 +8,12 @@
 namespace accrete {
 namespace {
 
-// A coordinator may remove a blob between the snapshot and its turn. The next snapshot has no need
-// of it, and finds nearly all of its own blobs copied.
-constexpr int kMostSnapshots = 20;
-
-// Gives the blobs that it names.
-absl::StatusOr<std::vector<std::string>> Snapshot(Database& original, FileSystem& target) {
-  target.Remove(kStoreFile).IgnoreError();
+absl::StatusOr<Database> Snapshot(Database& original, FileSystem& target) {
   RETURN_IF_ERROR(target.Append(kStoreFile, Blob()));
   const FileSystem::DatabasePlace place = target.PlaceDatabase(kStoreFile);
   RETURN_IF_ERROR(original.Run("VACUUM INTO ?", {place.path}));
   RETURN_IF_ERROR(target.Sync(kStoreFile));
-  ASSIGN_OR_RETURN(Database copy, Database::Open(place));
-  return copy.Texts("SELECT hash FROM uses UNION SELECT hash FROM uploads");
+  return Database::Open(place);
 }
 
 absl::Status CopyBlob(const std::string& hash, BlobFolder& from, BlobFolder& to) {
@@ -34,31 +26,40 @@ absl::Status CopyBlob(const std::string& hash, BlobFolder& from, BlobFolder& to)
   return copied;
 }
 
+absl::StatusOr<std::vector<std::string>> Copy(Database& original, FileSystem& source,
+                                              FileSystem& target) {
+  BlobFolder originals(source, SteadySeconds);
+  BlobFolder copies(target, SteadySeconds);
+  RETURN_IF_ERROR(copies.Open().status());
+  ASSIGN_OR_RETURN(Database snapshot, Snapshot(original, target));
+  ASSIGN_OR_RETURN(const std::vector<std::string> hashes,
+                   snapshot.Texts("SELECT hash FROM uses UNION SELECT hash FROM uploads"));
+  std::vector<std::string> left_out;
+  for (const std::string& hash : hashes) {
+    absl::Status copied = CopyBlob(hash, originals, copies);
+    if (copied.ok()) continue;
+    if (!absl::IsDataLoss(copied)) return copied;
+    ASSIGN_OR_RETURN(const std::vector<std::string> jobs,
+                     snapshot.Texts("SELECT DISTINCT ', in job ' || id || ' of ' || owner "
+                                    "FROM uses, jobs WHERE hash = ? AND number = job",
+                                    {hash}));
+    left_out.push_back(absl::StrCat("blobs/", hash, absl::StrJoin(jobs, "")));
+  }
+  // If the copy is laid over a folder, that folder's log must not be replayed onto it.
+  RETURN_IF_ERROR(target.Append(absl::StrCat(kStoreFile, "-wal"), Blob()));
+  return left_out;
+}
+
 }  // namespace
 
-absl::Status CopyStore(const std::string& from, const std::string& to) {
+absl::StatusOr<std::vector<std::string>> CopyStore(const std::string& from, const std::string& to) {
   const std::unique_ptr<FileSystem> source = OpenDiskFileSystem(from);
-  const std::unique_ptr<FileSystem> target = OpenDiskFileSystem(to);
   ASSIGN_OR_RETURN(Database database, OpenStoreDatabase(*source, /*may_create=*/false));
-  BlobFolder originals(*source, SteadySeconds);
-  BlobFolder copies(*target, SteadySeconds);
-  RETURN_IF_ERROR(copies.Open().status());
-
-  std::set<std::string> copied;
-  absl::Status lost;
-  for (int snapshot = 0; snapshot < kMostSnapshots; ++snapshot) {
-    ASSIGN_OR_RETURN(const std::vector<std::string> hashes, Snapshot(database, *target));
-    lost = absl::OkStatus();
-    for (const std::string& hash : hashes) {
-      const absl::Status status =
-          copied.contains(hash) ? absl::OkStatus() : CopyBlob(hash, originals, copies);
-      if (status.ok()) copied.insert(hash);
-      if (!status.ok() && !absl::IsDataLoss(status) && !absl::IsNotFound(status)) return status;
-      lost.Update(status);
-    }
-    if (lost.ok()) break;
-  }
-  return lost;
+  const std::shared_ptr<void> blobs_stay = source->LockBlobs(FileSystem::LockKind::kAwaitShare);
+  if (blobs_stay == nullptr) return absl::InternalError("cannot lock the state folder's blobs/");
+  auto left_out = Copy(database, *source, *OpenDiskFileSystem(to));
+  if (!absl::IsResourceExhausted(left_out.status())) return left_out;
+  return absl::ResourceExhaustedError("the copy's disk is full; choose another for --out");
 }
 
 }  // namespace accrete

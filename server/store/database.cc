@@ -54,6 +54,9 @@ absl::StatusOr<Database> Database::Open(const FileSystem::DatabasePlace& place) 
   Database database(connection);
   RETURN_IF_ERROR(database.Check(code));
   sqlite3_busy_timeout(connection, kBusyMilliseconds);
+  // The log's space stays allocated, so that a restart or a backup needs none on a full disk.
+  int keep_log = 1;
+  sqlite3_file_control(connection, "main", SQLITE_FCNTL_PERSIST_WAL, &keep_log);
   return database;
 }
 
@@ -107,17 +110,16 @@ absl::Status Database::Transact(const std::function<absl::Status()>& writes) {
   return Run("COMMIT");
 }
 
+void Database::RewindLog() { RunScript("PRAGMA wal_checkpoint(RESTART)").IgnoreError(); }
+
 absl::Status Database::Check(int code) const {
   if (code == SQLITE_OK || code == SQLITE_DONE) return absl::OkStatus();
   const char* cause = sqlite3_errmsg(connection_.get());
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) return Damaged(cause);
   // SQLite calls a quota, and a full disk under its shared memory, I/O errors.
   const int error = code == SQLITE_IOERR ? sqlite3_system_errno(connection_.get()) : 0;
-  if (code == SQLITE_FULL || error == ENOSPC || error == EDQUOT || error == EFBIG) {
-    return absl::ResourceExhaustedError(
-        "cannot write the store in the state folder; its disk is full, so free some space or "
-        "delete jobs");
-  }
+  if (code == SQLITE_FULL || error == ENOSPC || error == EDQUOT || error == EFBIG)
+    return DiskIsFull(cause);
   return absl::InternalError(absl::StrCat("cannot use the store in the state folder: ", cause,
                                           "; check its disk, free space and permissions"));
 }

@@ -55,6 +55,9 @@ class Database {
   // All that `writes` does is durable once this succeeds. Otherwise none of it is visible.
   absl::Status Transact(const std::function<absl::Status()>& writes);
 
+  // Tries to have the next writes reuse the space of the log, instead of adding to it.
+  void RewindLog();
+
  private:
   using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 

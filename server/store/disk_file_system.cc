@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,12 +17,10 @@ namespace accrete {
 namespace {
 
 absl::Status Failure(absl::string_view verb, const std::string& name, int error = errno) {
-  const std::string message = absl::StrCat(
-      "cannot ", verb, " ", name, " in the state folder: ", std::generic_category().message(error));
-  if (error == ENOSPC || error == EDQUOT || error == EFBIG) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat(message, "; its disk is full, so free some space or delete jobs"));
-  }
+  const std::string cause = std::generic_category().message(error);
+  if (error == ENOSPC || error == EDQUOT || error == EFBIG) return DiskIsFull(cause);
+  const std::string message =
+      absl::StrCat("cannot ", verb, " ", name, " in the state folder: ", cause);
   return error == ENOENT ? absl::NotFoundError(message) : absl::InternalError(message);
 }
 
@@ -84,6 +83,15 @@ class DiskFileSystem : public FileSystem {
     return file.is_open() && fsync(file.number()) == 0 ? absl::OkStatus() : Failure("sync", name);
   }
 
+  std::shared_ptr<void> LockBlobs(LockKind kind) override {
+    auto folder = std::make_shared<Descriptor>(Open("blobs", O_RDONLY));
+    const int how = kind == LockKind::kAwaitShare ? LOCK_SH : LOCK_EX | LOCK_NB;
+    // Where locks do not work, no backup can have one.
+    const bool is_taken = TEMP_FAILURE_RETRY(flock(folder->number(), how)) != 0 &&
+                          (kind == LockKind::kAwaitShare || errno == EWOULDBLOCK);
+    return is_taken ? nullptr : folder;
+  }
+
   DatabasePlace PlaceDatabase(const std::string& name) override { return {root_ / name}; }
 
  private:
@@ -95,6 +103,11 @@ class DiskFileSystem : public FileSystem {
 };
 
 }  // namespace
+
+absl::Status DiskIsFull(absl::string_view evidence) {
+  return absl::ResourceExhaustedError(absl::StrCat("the state folder's disk is full (", evidence,
+                                                   "); free some space, or delete jobs"));
+}
 
 std::unique_ptr<FileSystem> OpenDiskFileSystem(const std::string& folder) {
   return std::make_unique<DiskFileSystem>(folder);

@@ -32,6 +32,11 @@ class FileSystem {
   // Makes a file's bytes durable, or a folder's names. The top folder is ".".
   virtual absl::Status Sync(const std::string& name) = 0;
 
+  // Between processes, and held while the result lives. A backup waits for its share of the lock,
+  // and a coordinator only tries for all of it. Null: it is not to be had.
+  enum class LockKind { kAwaitShare, kTryForAll };
+  virtual std::shared_ptr<void> LockBlobs(LockKind /*kind*/) { return std::make_shared<int>(); }
+
   // What to tell SQLite, so that it keeps a database of this name among these files.
   struct DatabasePlace {
     std::string path;
@@ -39,6 +44,8 @@ class FileSystem {
   };
   virtual DatabasePlace PlaceDatabase(const std::string& name) = 0;
 };
+
+absl::Status DiskIsFull(absl::string_view evidence);
 
 std::unique_ptr<FileSystem> OpenDiskFileSystem(const std::string& folder);
 

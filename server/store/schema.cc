@@ -68,7 +68,11 @@ absl::StatusOr<Database> OpenStoreDatabase(FileSystem& files, bool may_create) {
 }
 
 absl::Status SettleStoreDatabase(Database& database) {
-  return database.RunScript(absl::StrCat("PRAGMA user_version = ", kFormatVersion));
+  const std::string commit = absl::StrCat("PRAGMA user_version = ", kFormatVersion);
+  absl::Status settled = database.RunScript(commit);
+  if (!absl::IsResourceExhausted(settled)) return settled;
+  database.RewindLog();
+  return database.RunScript(commit);
 }
 
 }  // namespace accrete

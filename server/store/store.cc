@@ -43,8 +43,10 @@ absl::Status Store::Write(const Writes& writes, Urgency urgency) {
     return database_.Transact([&] { return writes(database_, doubted_); });
   };
   absl::Status status = attempt();
-  if (absl::IsResourceExhausted(status) && urgency == Urgency::kUrgent &&
-      files_.Remove(kReserveFile).ok()) {
+  for (const bool uses_reserve : {false, true}) {
+    if (!absl::IsResourceExhausted(status) || urgency != Urgency::kUrgent) break;
+    if (uses_reserve) ReleaseReserve();
+    database_.RewindLog();
     status = attempt();
   }
   may_replay_ |= !status.ok();
@@ -63,6 +65,8 @@ void Store::Collect() {
   // is synced settles that.
   if (may_replay_ && !SettleStoreDatabase(database_).ok()) return;
   may_replay_ = false;
+  const std::shared_ptr<void> no_backup = files_.LockBlobs(FileSystem::LockKind::kTryForAll);
+  if (no_backup == nullptr) return;
   std::erase_if(doubted_, [&](const std::string& hash) {
     const absl::StatusOr<int64_t> is_named = database_.Integer(
         "SELECT EXISTS (SELECT 1 FROM uses WHERE hash = ?1) OR "
@@ -71,6 +75,8 @@ void Store::Collect() {
     return is_named.ok() && (*is_named != 0 || blobs_.Remove(hash));
   });
 }
+
+bool Store::ReleaseReserve() { return files_.Remove(kReserveFile).ok(); }
 
 void Store::RefillReserve() {
   const std::lock_guard lock(mutex_);

@@ -40,8 +40,10 @@ class Store {
 
   // Has Collect look at a blob that was written, in case no row has come to name it.
   void Doubt(const std::string& hash);
-  // Removes the released and doubted blobs that nothing names or holds.
+  // Removes the released and doubted blobs that nothing names or holds, unless a backup is running.
   void Collect();
+  // False if there was none.
+  bool ReleaseReserve();
   // Sets the reserve aside again, if it was used and there is room now.
   void RefillReserve();
 

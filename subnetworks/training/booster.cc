@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <new>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/numbers.h"
@@ -16,6 +17,8 @@ namespace {
 absl::Status Check(int code) {
   if (code == 0) return absl::OkStatus();
   const absl::string_view error = XGBGetLastError();  // A stack trace follows its first line.
+  // Its C API gives no other sign of which exception it has caught.
+  if (error == std::bad_alloc().what()) throw std::bad_alloc();
   return absl::InternalError(absl::StrCat("XGBoost failed: ", error.substr(0, error.find('\n'))));
 }
 

@@ -94,9 +94,12 @@ TEST_F(RecoveryTest, ABackupOfARunningCoordinatorCarriesOnToTheSameModel) {
   worker.reset();
   coordinator_.reset();
 
-  std::filesystem::remove_all(folder_ / "state");
-  std::filesystem::rename(folder_ / "copy", folder_ / "state");
+  // Laid over the folder, as a hurried operator would do it.
+  using Copy = std::filesystem::copy_options;
+  std::filesystem::copy(folder_ / "copy", folder_ / "state",
+                        Copy::recursive | Copy::overwrite_existing);
   StartCoordinator();
+  EXPECT_EQ(StatusOf(job)["job"]["state"], "RUNNING");
   worker = StartWorker();
   EXPECT_EQ(ModelOf(job), model);
 }
@@ -111,6 +114,10 @@ TEST_F(RecoveryTest, FitPicksUpAfterAKillOrAnInterruptAndGoesFurther) {
   Succeed(folder_, fit + " --iterations 4");
   EXPECT_EQ(Hash(folder_.Read("m")), ModelOfFit(flags_ + " --iterations 4"));
   EXPECT_THAT(Succeed(folder_, fit + " --iterations 4").err, HasSubstr("nothing left to do"));
+  EXPECT_EQ(Accrete(folder_, fit + " --iterations 3").status, 2);
+  const std::string table =
+      Hash(PackDataset(DatasetOf(folder_.Read("train.csv"), "folds: 2")).bytes());
+  ASSERT_TRUE(std::filesystem::remove(folder_ / "kept/blobs/" + table));
   Succeed(folder_, fit + " --iterations 5");
   EXPECT_EQ(Hash(folder_.Read("m")), ModelOfFit(flags_ + " --iterations 5"));
   EXPECT_THAT(Accrete(folder_, fit + " --seed 1").err, HasSubstr("with other options"));

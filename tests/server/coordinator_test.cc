@@ -65,9 +65,41 @@ TEST_F(CoordinatorTest, SetsATaskAsideAtItsThirdCrashAndGoesOn) {
     HandBack(lease, "SIGSEGV");
     Restart();
   }
-  CompleteAll();
-  EXPECT_EQ(Read(job).reports[0].subnetworks(0).failure(), "its task crashed 3 times: SIGSEGV");
+  CompleteNext(2 + 1);  // Not its other fold.
+  EXPECT_EQ(Read(job).reports.at(0).subnetworks(0).failure(), "its task crashed 3 times: SIGSEGV");
   EXPECT_TRUE(Read(job).reports[0].subnetworks(1).included());
+}
+
+TEST_F(CoordinatorTest, LetsNoSickWorkerUseUpATasksCrashesWhileAHealthyOneIsThere) {
+  Lease();
+  const std::string job = Submit("iterations: 1");
+  info_ = WorkerNamed("sick");
+  for (int task = 0; task < 4; ++task) HandBack(Lease(), "SIGILL");
+  EXPECT_EQ(Lease().id(), "");
+  info_ = WorkerNamed("w");
+  CompleteAll();
+  EXPECT_EQ(Read(job).reports.at(0).subnetworks(0).failure(), "");
+}
+
+TEST_F(CoordinatorTest, GivesEveryJobItsTurnHoweverManyWantOneSlot) {
+  for (int job = 0; job < 24; ++job) {
+    user_ = Caller(job < 12 ? "ada" : absl::StrCat("user", job));
+    Submit("iterations: 1");
+  }
+  std::map<std::string, int> seconds;
+  v1::Lease lease = Lease();
+  for (int second = 0; second < 12 * 13 * 11; ++second) {
+    Pass(1);
+    ++seconds[lease.job()];
+    if (Heartbeat(lease).recalled().empty()) continue;
+    HandBack(lease);
+    lease = Lease();
+  }
+  EXPECT_EQ(seconds.size(), 24);
+  int adas = 0;
+  const v1::ListJobsResponse listed = Must(desk().ListJobs(Caller("ada"), {}));
+  for (const v1::JobStatus& job : listed.jobs()) adas += seconds[job.id()];
+  EXPECT_NEAR(adas, 12 * 11, 11);
 }
 
 TEST_F(CoordinatorTest, KeepsALeaseAndTheJobsTimeAcrossARestart) {
@@ -109,7 +141,7 @@ TEST_F(CoordinatorTest, SaysWhyAJobWaitsAndDoesNotCountThatTime) {
   Must(desk().Cancel(user_, first));
   const v1::Lease others = Lease();
   Must(Resume(first));
-  for (int second = 0; second < 9; ++second) {
+  for (int second = 0; second < 12; ++second) {
     Pass(1);
     Heartbeat(others);
   }

@@ -71,6 +71,13 @@ TEST_F(JobDeskTest, RefusesWhatIsPastALimit) {
   v1::SubmitJobRequest large = Submission("iterations: 1");
   large.mutable_spec()->add_ignore(std::string(4'000'000, 'x'));
   EXPECT_TRUE(is_refused(desk().Submit(user_, large).status(), "the spec is larger"));
+  const Blob many_folds = Table("folds: 3");
+  Must(Upload(many_folds));
+  large = Submission("iterations: 1", many_folds);
+  large.mutable_spec()->mutable_generator()->mutable_pool()->mutable_builders(0)->set_name(
+      std::string(3'000'000, 'x'));
+  EXPECT_TRUE(is_refused(desk().Submit(user_, large).status(), "times the folds"));
+  Pass(3601);
 
   Submit("iterations: 1");
   EXPECT_TRUE(is_refused(desk().Submit(user_, Submission("")).status(), "--max-jobs"));

@@ -17,7 +17,7 @@ TEST(Placement, GivesNoUserMoreForHavingMoreJobs) {
   EXPECT_EQ(ChooseJob(Claims{{"a", 9, 1}, {"a", 9, 1}, {"a", 9, 0}, {"b", 9, 1}}), 3);
 }
 
-TEST(Placement, BreaksATieByRecentUsage) {
+TEST(Placement, BreaksATieByPlaceInLine) {
   EXPECT_EQ(ChooseJob(Claims{{"a", 9, 0, 60, 60}, {"b", 9, 0, 1, 1}}), 1);
   EXPECT_EQ(ChooseJob(Claims{{"a", 9, 0, 60, 61}, {"a", 9, 0, 1, 61}}), 1);
 }
@@ -31,10 +31,10 @@ TEST(Placement, RecallsTasksUntilTheSharesAreEven) {
 }
 
 TEST(Placement, TakesTurnsOnOneSlot) {
-  EXPECT_THAT(ChooseRecalls({{"a", 9, 1, 4, 4}, {"b", 9, 0}}), ElementsAre(0, 0));
+  EXPECT_THAT(ChooseRecalls({{"a", 9, 1}, {"b", 9, 0}}), ElementsAre(0, 0));
   EXPECT_THAT(ChooseRecalls({{"a", 9, 1, 20, 20}, {"b", 9, 0}}), ElementsAre(1, 0));
   EXPECT_THAT(ChooseRecalls({{"a", 9, 1, 20, 20}, {"a", 9, 0, 0, 20}}), ElementsAre(1, 0));
-  EXPECT_THAT(ChooseRecalls({{"a", 9, 1, 40, 40}, {"b", 9, 0, 38, 38}}), ElementsAre(0, 0));
+  EXPECT_THAT(ChooseRecalls({{"a", 9, 1, 38, 38}, {"b", 9, 0, 40, 40}}), ElementsAre(0, 0));
 }
 
 TEST(Placement, GivesEachTaskToTheFirstFreeSlot) {

@@ -43,6 +43,7 @@ TEST_F(ServerTest, SharesNeitherItsFolderNorItsPort) {
   EXPECT_TRUE(absl::IsFailedPrecondition(Listen("state").status()));
   EXPECT_TRUE(absl::IsUnavailable(Listen("other", {.listen = server_->address()}).status()));
   EXPECT_FALSE(scratch_.Has("other/client.json"));
+  EXPECT_EQ(Must(Listen("other"))->coordinator().keyring().List().size(), 2);
 }
 
 TEST_F(ServerTest, KeepsItsIdentityAcrossARestartButNoRevokedToken) {
@@ -61,6 +62,7 @@ TEST_F(ServerTest, KeepsItsIdentityAcrossARestartButNoRevokedToken) {
 
 TEST_F(ServerTest, TakesUpTheFilesOfInitInAnEmptyFolder) {
   Must(InitStateFolder(scratch_ / "secrets", "trainer.example:7070", {}));
+  Must(InitStateFolder(scratch_ / "secrets", "", {}));
   const Connection prepared = Must(ReadConnectionFile(scratch_ / "secrets/worker.json"));
   EXPECT_EQ(prepared.address, "trainer.example:7070");
   Must(MakePrivateFolder(scratch_ / "volume"));
@@ -70,6 +72,28 @@ TEST_F(ServerTest, TakesUpTheFilesOfInitInAnEmptyFolder) {
   EXPECT_EQ(ChannelOf("volume/worker.json").connection().token, prepared.token);
   EXPECT_EQ(ChannelOf("volume/worker.json").connection().certificate, prepared.certificate);
   Must(WorkClient(ChannelOf("volume/worker.json")).LeaseTask({}));
+}
+
+TEST_F(ServerTest, RemovesNoBlobDuringABackupAndBacksUpAllButADamagedOne) {
+  const std::string deleted = Must(Admin().Submit(table_, Spec()));
+  Must(Admin().Cancel(deleted));
+  auto backing_up =
+      OpenDiskFileSystem(scratch_ / "state")->LockBlobs(FileSystem::LockKind::kAwaitShare);
+  Must(Admin().Delete(deleted));
+  EXPECT_EQ(scratch_.List("state/blobs").size(), 1);
+  backing_up.reset();
+  server_->coordinator().store().Collect();
+  EXPECT_EQ(scratch_.List("state/blobs").size(), 0);
+
+  const std::string job = Must(Admin().Submit(table_, Spec()));
+  Must(Admin().Submit(DatasetOf(SampleCsv(v1::Head::BINARY, 50)), Spec()));
+  const std::string file = "blobs/" + Hash(PackDataset(table_).bytes());
+  scratch_.Write("state/" + file, "damaged");
+  EXPECT_THAT(BackUpStateFolder(scratch_ / "state", scratch_ / "copy").message(),
+              HasSubstr(file + ", in job " + job + " of admin"));
+  EXPECT_EQ(scratch_.List("copy/blobs").size(), 1);
+  const auto restored = Must(Listen("copy"));
+  EXPECT_EQ(Must(Client(ChannelOf("copy/client.json")).ListJobs()).jobs_size(), 2);
 }
 
 TEST_F(ServerTest, GoesOnWithAnUploadAfterARestartAndChecksTheSpecItself) {
@@ -182,6 +206,24 @@ TEST_F(ServerTest, ShowsMetricsOnlyToAMonitorOrAnAdministrator) {
                            "accrete_task_seconds_count{kind=\"train\"} 0\n"}) {
     EXPECT_THAT(text, HasSubstr(line));
   }
+}
+
+TEST_F(ServerTest, ServesMetricsOnlyOverTlsOnAnAddressThatItDoesNotKnowAsLoopback) {
+  Restart({.metrics = "127.0.0.2:0"});
+  const std::string url = server_->metrics_url();
+  ASSERT_THAT(url, testing::StartsWith("https://"));
+  const int port = std::stoi(url.substr(url.rfind(':') + 1));
+  const Connection connection = ChannelOf("state/client.json").connection();
+  const httplib::Headers token = {{"Authorization", "Bearer " + connection.token}};
+  EXPECT_FALSE(httplib::Client("127.0.0.2", port).Get("/metrics", token));
+
+  scratch_.Write("trusted.pem", connection.certificate);
+  httplib::SSLClient https(connection.server_name, port);
+  https.set_hostname_addr_map({{connection.server_name, "127.0.0.2"}});
+  https.set_ca_cert_path(scratch_ / "trusted.pem");
+  const httplib::Result answer = https.Get("/metrics", token);
+  ASSERT_TRUE(answer) << answer.error();
+  EXPECT_THAT(answer->body, HasSubstr("accrete_slots 0\n"));
 }
 
 }  // namespace
