@@ -13,3 +13,6 @@ target_compile_definitions(accrete_cli PRIVATE ACCRETE_VERSION="${PROJECT_VERSIO
 
 add_executable(accrete cli/main.cc)
 target_link_libraries(accrete PRIVATE accrete_cli accrete_warnings)
+set_target_properties(accrete PROPERTIES INSTALL_RPATH $ORIGIN/../lib/accrete)
+install(TARGETS accrete DESTINATION bin)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/ DESTINATION lib/accrete)

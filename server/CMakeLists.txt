@@ -7,8 +7,8 @@ accrete_library(store
 accrete_library(coordinator
   SOURCES coordinator/coordinator.cc coordinator/deadlines.cc coordinator/dispatcher.cc
           coordinator/fleet.cc coordinator/job.cc coordinator/job_desk.cc coordinator/job_resume.cc
-          coordinator/job_rows.cc coordinator/ledger.cc coordinator/metrics.cc coordinator/shares.cc
-          coordinator/upload.cc placement/placement.cc
+          coordinator/job_rows.cc coordinator/ledger.cc coordinator/matching.cc
+          coordinator/metrics.cc coordinator/shares.cc coordinator/upload.cc placement/placement.cc
   PUBLIC accrete_model accrete_search accrete_services accrete_store
   PRIVATE accrete_spec PkgConfig::prometheus)
 accrete_library(server

@@ -41,6 +41,7 @@ add_executable(accrete_tests
   table/read_test.cc
   table/schema_test.cc
   table/split_test.cc
+  worker/resources_test.cc
   worker/worker_test.cc)
 target_link_libraries(accrete_tests PRIVATE accrete_client accrete_metrics accrete_mixing
   accrete_server accrete_slot_messages accrete_spec accrete_worker Eigen3::Eigen ICU::uc TBB::tbb ZLIB::ZLIB

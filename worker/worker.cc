@@ -1,7 +1,6 @@
 #include "worker/worker.h"
 
-#include <tbb/info.h>
-
+#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <mutex>
@@ -49,6 +48,7 @@ class Worker::Loop {
     info_.set_id(RandomHex(4));
     info_.set_slots(options.slots);
     info_.set_host(HostName());
+    info_.set_memory_bytes(options.memory_bytes);
   }
 
   absl::Status Run(const std::stop_token& stop) {
@@ -91,7 +91,9 @@ class Worker::Loop {
   std::optional<v1::Lease> AskForLease() {
     const std::unique_lock asking(asking_, std::chrono::seconds(1));
     if (!asking || ending_.stop_requested()) return std::nullopt;
-    absl::StatusOr<v1::LeaseTaskResponse> response = client_.LeaseTask(info_);
+    v1::WorkerInfo request = info_;
+    request.set_leased_bytes(leased_bytes_);
+    absl::StatusOr<v1::LeaseTaskResponse> response = client_.LeaseTask(request);
     if (IsRefusal(response.status())) {
       Fail(response.status());
     } else if (std::exchange(connected_, response.ok()) != response.ok()) {
@@ -100,6 +102,7 @@ class Worker::Loop {
     }
     if (!response.ok()) Sleep(kRetrySeconds, ending_.get_token());
     if (!response.ok() || !response->has_lease()) return std::nullopt;
+    leased_bytes_ += response->lease().memory_bytes();
     return std::move(*response->mutable_lease());
   }
 
@@ -119,6 +122,7 @@ class Worker::Loop {
         task.order() == Order::kLeave
             ? absl::CancelledError("the worker is stopping")
             : executor.Run(task.lease(), task, task.lease().task().has_mix() ? idle_slots : 1);
+    leased_bytes_ -= task.lease().memory_bytes();
     task.Conclude(outcome);
 
     lock.lock();
@@ -160,6 +164,7 @@ class Worker::Loop {
   std::vector<std::unique_ptr<Executor>> executors_;
   const BlobReader shortcut_;
   std::stop_source ending_;
+  std::atomic<uint64_t> leased_bytes_ = 0;
 
   std::timed_mutex asking_;  // Guards whether the last such call got through.
   std::optional<bool> connected_;
@@ -169,8 +174,6 @@ class Worker::Loop {
   std::map<std::string, LeasedTask*> running_;  // By lease.
   absl::Status failure_;
 };
-
-int AvailableCores() { return tbb::info::default_concurrency(); }
 
 Worker::Worker(const Channel& channel, Options options)
     : loop_(std::make_unique<Loop>(channel, std::move(options))) {}

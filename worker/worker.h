@@ -1,6 +1,7 @@
 #ifndef ACCRETE_WORKER_WORKER_H_
 #define ACCRETE_WORKER_WORKER_H_
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -12,14 +13,13 @@
 
 namespace accrete {
 
-// The cores that this process may use.
-int AvailableCores();
-
 // Leases and runs up to `slots` tasks at a time.
 class Worker {
  public:
   struct Options {
     int slots = 1;
+    // It takes only as many tasks as are estimated to fit. 0 is no limit.
+    uint64_t memory_bytes = 0;
     // Without it, tasks run on threads of this process; see MakeThreadExecutors.
     std::optional<ChildCommand> child;
     // Reads the blobs of a coordinator in this process, which then need no copy.

@@ -43,6 +43,7 @@ struct Flags {
   std::vector<std::string> keep;
   bool json = false;
   std::optional<int> threads;
+  uint64_t memory_bytes = 0;
 
   std::string connect;
   std::string job;

@@ -7,6 +7,7 @@
 #include "client/cli/interrupt.h"
 #include "client/cli/terminal.h"
 #include "server/server.h"
+#include "worker/resources.h"
 #include "worker/worker.h"
 
 namespace accrete::cli {
@@ -32,7 +33,10 @@ absl::Status Worker(const Flags& flags) {
   // If this were ignored, as a parent can arrange, a child's cause of death would be lost.
   std::signal(SIGCHLD, SIG_DFL);
   ASSIGN_OR_RETURN(const Channel channel, Channel::Open(flags.connect));
-  return accrete::Worker(channel, {.slots = flags.threads.value_or(AvailableCores()),
+  const Resources given = AvailableResources();
+  return accrete::Worker(channel, {.slots = flags.threads.value_or(given.cores),
+                                   .memory_bytes = flags.memory_bytes > 0 ? flags.memory_bytes
+                                                                          : given.memory_bytes,
                                    .child = ChildCommand{"/proc/self/exe", {"accrete", "slot"}}})
       .Run(interrupt.token());
 }

@@ -40,10 +40,12 @@ std::string DescribeJobs(std::span<const v1::JobStatus> jobs) {
 
 std::string DescribeWorkers(const v1::ListWorkersResponse& listed) {
   if (listed.workers().empty()) return "  No worker is connected.\n";
-  Grid grid = {{"worker", "host", "busy slots"}};
+  Grid grid = {{"worker", "host", "busy slots", "memory"}};
   for (const v1::WorkerStatus& status : listed.workers()) {
-    grid.push_back({status.worker().id(), status.worker().host(),
-                    absl::StrCat(status.running_tasks(), " of ", status.worker().slots())});
+    grid.push_back(
+        {status.worker().id(), status.worker().host(),
+         absl::StrCat(status.running_tasks(), " of ", status.worker().slots()),
+         absl::StrFormat("%.1f GB", static_cast<double>(status.worker().memory_bytes()) / 1e9)});
   }
   return Tabulate(grid);
 }

@@ -21,6 +21,7 @@
 #include "client/cpp/client.h"
 #include "ensemble/model/model_file.h"
 #include "server/server.h"
+#include "worker/resources.h"
 #include "worker/worker.h"
 
 namespace accrete::cli {
@@ -109,7 +110,7 @@ absl::Status Fit(const Flags& flags) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::InProcess(std::move(state)));
   Fitting fitting{flags, *server, Client(server->Connect(kUser, v1::TokenInfo::USER)), {}, start};
   ASSIGN_OR_RETURN(fitting.earlier, PauseEarlierJob(fitting.client));
-  const int threads = flags.threads.value_or(AvailableCores());
+  const int threads = flags.threads.value_or(AvailableResources().cores);
   accrete::Worker::Options options{.slots = threads};
   if (flags.state.empty()) {
     options.shortcut = [&blobs = server->coordinator().store().blobs()](const std::string& hash) {

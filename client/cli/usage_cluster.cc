@@ -99,6 +99,11 @@ void AddOperatorCommands(Usage& usage) {
       ->required();
   worker.add_option("--slots", flags.threads, "Tasks at a time; by default one for each core")
       ->check(CLI::Range(1, kMostThreads));
+  worker
+      .add_option("--memory", flags.memory_bytes,
+                  "For its tasks, like 8GB; by default all that it has")
+      ->type_name("SIZE")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""));
   usage.Add(usage.app, "slot", "A worker's child process", Slot).group("");
 
   AddIdentityFlags(

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "base/log.h"
 #include "base/status.h"
+#include "server/coordinator/matching.h"
 
 namespace accrete {
 namespace {
@@ -53,20 +54,11 @@ absl::StatusOr<v1::LeaseTaskResponse> Dispatcher::LeaseTask(const v1::TokenInfo&
                                                             double wait) {
   Ledger::Lock lock = ledger_.TakeLock();
   ledger_.fleet().Note(worker, options_.clock() + options_.lease_seconds);
-  const auto can_be_served = [&] {
-    return waiting_.front() == &worker &&
-           std::ranges::any_of(ledger_.unfinished(), [&](const auto& job) {
-             return NextTask(*job, worker.id()).has_value();
-           });
-  };
-  const auto turn = waiting_.insert(waiting_.end(), &worker);
-  const bool served = ledger_.committed().wait_for(lock, Seconds(wait), can_be_served);
-  waiting_.erase(turn);
-  ledger_.committed().notify_all();
   v1::LeaseTaskResponse response;
-  if (!served) return response;
+  const std::optional<Held> chosen = AwaitTask(worker, wait, lock);
+  if (!chosen) return response;
 
-  const Held held = ChooseTask(worker.id());
+  const Held& held = *chosen;
   const Ledger::JobPointer& job = held.job;
   v1::TaskRecord::Lease holder;
   // It says where its task is, so there is no index to keep in step.
@@ -83,30 +75,40 @@ absl::StatusOr<v1::LeaseTaskResponse> Dispatcher::LeaseTask(const v1::TokenInfo&
   return response;
 }
 
-// The machine may be the cause of a crash, so a task is tried on every other before it comes back.
-std::optional<size_t> Dispatcher::NextTask(const Job& job, const std::string& worker) const {
-  for (const size_t place : job.tasks().queued()) {
-    const auto has_crashed_on = [&](const std::string& id) {
-      return std::ranges::count(job.tasks()[place].crashed_on(), id) > 0;
-    };
-    if (!has_crashed_on(worker) ||
-        std::ranges::all_of(ledger_.fleet().workers(),
-                            [&](const auto& entry) { return has_crashed_on(entry.first); })) {
-      return place;
-    }
+std::optional<Dispatcher::Held> Dispatcher::AwaitTask(const v1::WorkerInfo& worker, double wait,
+                                                      Ledger::Lock& lock) {
+  const auto until = std::chrono::steady_clock::now() + Seconds(wait);
+  const auto turn = waiting_.insert(waiting_.end(), &worker);
+  const bool has_turn = ledger_.committed().wait_until(lock, until, [&] {
+    return turn == waiting_.begin() &&
+           std::ranges::any_of(ledger_.unfinished(),
+                               [](const auto& job) { return !job->tasks().queued().empty(); });
+  });
+  waiting_.erase(turn);
+  ledger_.committed().notify_all();
+  ledger_.fleet().NoteFull(worker.id(), false);
+  std::optional<Held> chosen;
+  // If none of the tasks is for this worker, it waits on without holding up the line.
+  if (has_turn) {
+    ledger_.committed().wait_until(lock, until,
+                                   [&] { return (chosen = ChooseTask(worker)).has_value(); });
   }
-  return std::nullopt;
+  return chosen;
 }
 
-// Some job has one for this worker.
-Dispatcher::Held Dispatcher::ChooseTask(const std::string& worker) const {
+std::optional<Dispatcher::Held> Dispatcher::ChooseTask(const v1::WorkerInfo& worker) {
   const std::vector<Ledger::JobPointer>& jobs = ledger_.unfinished();
   std::vector<Claim> claims = shares_.ClaimsOf(jobs);
   for (size_t i = 0; i < jobs.size(); ++i) {
-    if (!NextTask(*jobs[i], worker)) claims[i].queued = 0;
+    if (!NextTaskFor(worker, *jobs[i], ledger_.fleet())) claims[i].queued = 0;
   }
-  const Ledger::JobPointer& job = jobs[*ChooseJob(claims)];
-  return {job, *NextTask(*job, worker)};
+  const std::optional<size_t> job = ChooseJob(claims);
+  if (!job) return std::nullopt;
+  Held held{jobs[*job], *NextTaskFor(worker, *jobs[*job], ledger_.fleet())};
+  // Were it given a smaller task instead, it might never have the room.
+  const bool has_room = HasRoomFor(worker, held.task());
+  ledger_.fleet().NoteFull(worker.id(), !has_room);
+  return has_room ? std::optional(std::move(held)) : std::nullopt;
 }
 
 v1::HeartbeatResponse Dispatcher::Heartbeat(const v1::TokenInfo& caller,
@@ -271,8 +273,13 @@ void Dispatcher::ExpireLeases() {
 
 void Dispatcher::RecallLeases() {
   const std::vector<Ledger::JobPointer>& jobs = ledger_.unfinished();
-  if (options_.checkpoint_seconds == 0 || ledger_.CountLeases() < ledger_.fleet().slots()) return;
-  std::vector<size_t> recalls = ChooseRecalls(shares_.ClaimsOf(jobs));
+  if (options_.checkpoint_seconds == 0 || ledger_.fleet().HasIdleSlot(ledger_.CountLeases()))
+    return;
+  std::vector<Claim> claims = shares_.ClaimsOf(jobs);
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    if (!CanBeServed(*jobs[i], ledger_.fleet())) claims[i].queued = 0;
+  }
+  std::vector<size_t> recalls = ChooseRecalls(std::move(claims));
   for (size_t i = 0; i < jobs.size(); ++i) {
     for (const size_t place : jobs[i]->tasks().leased()) {
       const Held held{jobs[i], place};

@@ -57,8 +57,8 @@ class Dispatcher {
                             const absl::Status& read);
 
   // All of these need the ledger's lock.
-  std::optional<size_t> NextTask(const Job& job, const std::string& worker) const;
-  Held ChooseTask(const std::string& worker) const;
+  std::optional<Held> AwaitTask(const v1::WorkerInfo& worker, double wait, Ledger::Lock& lock);
+  std::optional<Held> ChooseTask(const v1::WorkerInfo& worker);
   absl::StatusOr<Held> FindLease(const v1::TokenInfo& caller, const std::string& id) const;
   double LeaseSeconds(const Job& job) const;
   Term& TermOf(const Held& held);

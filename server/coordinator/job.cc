@@ -15,6 +15,12 @@ namespace {
 constexpr const char* kOnTime = "it reached the time limit";
 constexpr int kMostCrashes = 3;
 
+uint64_t EstimateMemory(const v1::Task& task, const TableShape& shape) {
+  const double bytes = task.has_train() ? EstimateTrainingMemory(task.train().builder(), shape)
+                                        : EstimateTableMemory(shape);
+  return static_cast<uint64_t>(std::clamp(bytes, 0.0, 1e18));
+}
+
 }  // namespace
 
 std::optional<double> Job::time_limit() const {
@@ -29,6 +35,7 @@ v1::Lease Job::StartTask(size_t place, v1::TaskRecord::Lease holder, Moment mome
   lease.set_id(holder.id());
   lease.set_job(id());
   *lease.mutable_task() = tasks_[place].task();
+  lease.set_memory_bytes(tasks_[place].memory_bytes());
   lease.set_checkpoint(tasks_[place].checkpoint());
   if (deadlines_ && record_.phase() == v1::JobRecord::TRAINING) {
     holder.set_allowance(Allowance(place, holder.since(), moment.slots));
@@ -147,6 +154,7 @@ void Job::ListTasks(v1::JobRecord::Phase phase, const std::vector<PlannedTask>& 
   for (size_t place = 0; place < tasks.size(); ++place) {
     *records[place].mutable_task() = tasks[place].task;
     records[place].set_expected_seconds(tasks[place].seconds);
+    records[place].set_memory_bytes(EstimateMemory(tasks[place].task, search_.shape()));
   }
   tasks_ = TaskList(std::move(records));
   tasks_are_new_ = true;

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_format.h"
 #include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "ensemble/model/model_file.h"
+#include "server/coordinator/matching.h"
 
 namespace accrete {
 namespace {
@@ -133,14 +135,20 @@ v1::JobStatus Ledger::Refresh(v1::JobStatus stored) const {
     stored.set_waiting(trouble->second);
     stored.set_waits_for_storage(true);
   } else if (stored.running_tasks() == 0) {
-    stored.set_waiting(ExplainWait());
+    stored.set_waiting(ExplainWait(FindUnfinished(stored.id()).get()));
   }
   return stored;
 }
 
-std::string Ledger::ExplainWait() const {
+std::string Ledger::ExplainWait(const Job* job) const {
   if (fleet_.slots() == 0) return "no worker is connected; start one with `accrete worker`";
-  if (CountLeases() < fleet_.slots()) return "a worker has yet to take its next task";
+  if (job != nullptr && !job->tasks().queued().empty() && !CanBeServed(*job, fleet_)) {
+    return absl::StrFormat(
+        "its next task needs at least %.0f MB of memory, and the largest worker has %.0f MB",
+        static_cast<double>(job->tasks()[*job->tasks().queued().begin()].memory_bytes()) / 1e6,
+        static_cast<double>(fleet_.LargestMemory()) / 1e6);
+  }
+  if (fleet_.HasIdleSlot(CountLeases())) return "a worker has yet to take its next task";
   return absl::StrCat("other jobs have their turn on the ", Count(fleet_.slots(), "slot"));
 }
 

@@ -65,7 +65,7 @@ class Ledger {
   void Admit(const JobPointer& job);
   void Dismiss(const std::string& id);
   void TakeBack(const JobPointer& job);
-  std::string ExplainWait() const;
+  std::string ExplainWait(const Job* job) const;
 
   JobTable table_;
   const CoordinatorOptions& options_;

@@ -170,6 +170,21 @@ Estimate EstimateFold(const v1::Builder& builder, const TableShape& shape, doubl
   return EstimateBoosting(builder.boosted_trees(), shape, rows, total_rate, steps);
 }
 
+double EstimateTableMemory(const TableShape& shape) {
+  constexpr double kBytesOfTargets = 24;
+  const double cells = CountFields(shape, Field::kNumber) + CountFields(shape, Field::kCategory);
+  return static_cast<double>(shape.rows()) *
+         (kBytesOfTargets + sizeof(double) * cells + sizeof(uint32_t) * shape.tokens_per_row);
+}
+
+double EstimateTrainingMemory(const v1::Builder& builder, const TableShape& shape) {
+  // The parameters, their gradients, two running averages and the best state.
+  constexpr double kCopiesOfANet = 5;
+  const auto fields = static_cast<double>(FieldsOf(shape.schema).size());
+  return EstimateTableMemory(shape) + sizeof(float) * fields * TrainingRows(builder, shape) +
+         (builder.has_net() ? kCopiesOfANet * EstimateFold(builder, shape).bytes : 0);
+}
+
 double TrainingRows(const v1::Builder& builder, const TableShape& shape) {
   return builder.has_max_rows() ? std::min<double>(builder.max_rows(), shape.training_rows())
                                 : shape.training_rows();

@@ -53,6 +53,11 @@ inline constexpr double kUsualTotalRate = 20;
 Estimate EstimateFold(const v1::Builder& builder, const TableShape& shape,
                       double total_rate = kUsualTotalRate, std::optional<double> steps = {});
 
+// The bytes that a process needs for the table, and to train one fold of the builder. Both are on
+// the low side, so that they keep no task from a worker that could do it.
+double EstimateTableMemory(const TableShape& shape);
+double EstimateTrainingMemory(const v1::Builder& builder, const TableShape& shape);
+
 // The rows that one fold of the builder trains on.
 double TrainingRows(const v1::Builder& builder, const TableShape& shape);
 

@@ -102,6 +102,44 @@ TEST_F(CoordinatorTest, GivesEveryJobItsTurnHoweverManyWantOneSlot) {
   EXPECT_NEAR(adas, 12 * 11, 11);
 }
 
+TEST_F(CoordinatorTest, GivesAWorkerOnlyWhatFitsItsMemoryAndSaysWhenNoneHasEnough) {
+  Must(Upload(Table()));
+  v1::SubmitJobRequest request = Submission("");
+  *request.mutable_spec() = Spec(
+      "{iterations: 1, generator: {pool: {builders: [{name: large, net: {hidden: [4096, 4096]}}, "
+      "{name: small, net: {}}]}}}");
+  const std::string job = Must(desk().Submit(user_, request)).id();
+  info_.set_memory_bytes(100'000'000);
+  CompleteNext(2);
+  EXPECT_EQ(Lease().id(), "");
+  EXPECT_THAT(Read(job).status.waiting(),
+              testing::ContainsRegex("needs at least 3.. MB .* largest worker has 100 MB"));
+
+  info_ = WorkerNamed("large", 2);
+  info_.set_memory_bytes(500'000'000);
+  const v1::Lease first = Lease();
+  info_.set_leased_bytes(first.memory_bytes());
+  EXPECT_EQ(Lease().id(), "");
+  Must(Complete(first));
+  info_.clear_leased_bytes();
+  CompleteAll();
+  EXPECT_EQ(Read(job).status.state(), v1::JobStatus::FINISHED);
+}
+
+TEST_F(CoordinatorTest, RecallsATaskWhoseMemoryAnotherUserIsDue) {
+  info_.set_slots(8);
+  Submit("iterations: 1");
+  const v1::Lease first = Lease();
+  const v1::Lease second = Lease();
+  info_.set_memory_bytes(2 * first.memory_bytes());
+  info_.set_leased_bytes(info_.memory_bytes());
+  user_ = Caller("ben");
+  Submit("iterations: 1");
+  EXPECT_EQ(Lease().id(), "");
+  Pass(3);
+  EXPECT_EQ(Heartbeat(first).recalled_size() + Heartbeat(second).recalled_size(), 1);
+}
+
 TEST_F(CoordinatorTest, KeepsALeaseAndTheJobsTimeAcrossARestart) {
   const std::string job = Submit("time: 100s");
   const v1::Lease lease = Lease();

@@ -1,0 +1,35 @@
+{{- define "accrete.secret" -}}
+{{ .Values.secretName | default .Release.Name }}
+{{- end }}
+
+{{/* Takes a list of the root and a component. */}}
+{{- define "accrete.labels" -}}
+app.kubernetes.io/name: accrete
+app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
+app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{/* Takes a list of the root and a component's values. */}}
+{{- define "accrete.pod" -}}
+automountServiceAccountToken: false
+enableServiceLinks: false
+imagePullSecrets: {{ toJson (first .).Values.image.pullSecrets }}
+nodeSelector: {{ toJson (last .).nodeSelector }}
+tolerations: {{ toJson (last .).tolerations }}
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: {type: RuntimeDefault}
+{{- end }}
+
+{{- define "accrete.container" -}}
+image: {{ required "set image.name to an image built from deploy/container" .Values.image.name | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+{{- end }}
