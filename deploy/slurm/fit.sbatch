@@ -75,8 +75,8 @@ if [[ ${ended:-} != "$waiting" ]]; then
   else
     echo "Slurm's time limit is near, so the search ends here." >&2
     outcome=0
+    "$accrete" cancel "$job"
   fi
-  "$accrete" cancel "$job"
 fi
 "$accrete" download "$job" --out "$model"
 

@@ -66,7 +66,7 @@ absl::StatusOr<v1::LeaseTaskResponse> Dispatcher::LeaseTask(const v1::TokenInfo&
   holder.set_worker(worker.id());
   holder.set_token(caller.id());
   v1::Lease& lease = *response.mutable_lease() =
-      job->StartTask(held.place, holder, ledger_.Now(job->owner()));
+      job->StartTask(held.place, holder, ledger_.Now(*job));
   lease.set_checkpoint_seconds(options_.checkpoint_seconds);
   RETURN_IF_ERROR(ledger_.Commit(job));
   terms_[lease.id()] = {options_.clock(), options_.clock() + LeaseSeconds(*job)};
@@ -214,7 +214,7 @@ absl::Status Dispatcher::RecordResult(const Held& held, const v1::TaskResult& re
     return absl::PermissionDeniedError("the result names a blob that this task did not put");
   }
   const double seconds = options_.clock() - TermOf(held).began;
-  held.job->FinishTask(held.place, result, ledger_.Now(held.job->owner()));
+  held.job->FinishTask(held.place, result, ledger_.Now(*held.job));
   RETURN_IF_ERROR(ledger_.Commit(held.job));
   metrics_.NoteTask(task.task(), result.has_failure(), seconds);
   LogTask(result.has_failure() ? "task_failed" : "task_done", *held.job, task,
@@ -224,8 +224,7 @@ absl::Status Dispatcher::RecordResult(const Held& held, const v1::TaskResult& re
 
 absl::Status Dispatcher::RecordCrash(const Held& held, const std::string& crash) {
   const v1::TaskRecord task = held.task();
-  const bool retried =
-      held.job->RetryCrashedTask(held.place, crash, ledger_.Now(held.job->owner()));
+  const bool retried = held.job->RetryCrashedTask(held.place, crash, ledger_.Now(*held.job));
   RETURN_IF_ERROR(ledger_.Commit(held.job));
   retried ? metrics_.NoteRetry(Metrics::Retry::kCrashed)
           : metrics_.NoteTask(task.task(), /*failed=*/true, 0);
@@ -249,6 +248,7 @@ void Dispatcher::Sweep() {
   shares_.Account(ledger_.unfinished(), now - std::exchange(last_sweep_, now).value_or(now));
   ledger_.fleet().ForgetExpired(now);
   ExpireLeases();
+  SetOversizedTasksAside();
   RecallLeases();
 }
 
@@ -271,21 +271,41 @@ void Dispatcher::ExpireLeases() {
   }
 }
 
+void Dispatcher::SetOversizedTasksAside() {
+  if (ledger_.fleet().workers().empty()) return;
+  for (const Ledger::JobPointer& job : std::vector(ledger_.unfinished())) {
+    if (job->tasks().queued().empty() || CanBeServed(*job, ledger_.fleet())) continue;
+    // The next sweep tries again.
+    if (job->SetQueueAside("no worker has the memory for it", ledger_.Now(*job)))
+      ledger_.Commit(job).IgnoreError();
+  }
+}
+
 void Dispatcher::RecallLeases() {
+  if (options_.checkpoint_seconds == 0) return;
   const std::vector<Ledger::JobPointer>& jobs = ledger_.unfinished();
-  if (options_.checkpoint_seconds == 0 || ledger_.fleet().HasIdleSlot(ledger_.CountLeases()))
-    return;
+  const Fleet& fleet = ledger_.fleet();
+  std::map<std::string, int> leases = ledger_.CountLeasesByWorker();
   std::vector<Claim> claims = shares_.ClaimsOf(jobs);
   for (size_t i = 0; i < jobs.size(); ++i) {
-    if (!CanBeServed(*jobs[i], ledger_.fleet())) claims[i].queued = 0;
+    if (!NeedsABusySlot(*jobs[i], fleet, leases)) claims[i].queued = 0;
   }
-  std::vector<size_t> recalls = ChooseRecalls(std::move(claims));
+  const auto is_wanted_by_another = [&](const std::string& worker, size_t holder) {
+    const auto found = fleet.workers().find(worker);
+    for (size_t i = 0; found != fleet.workers().end() && i < jobs.size(); ++i) {
+      if (i != holder && claims[i].queued > 0 && NextTaskFor(found->second.info, *jobs[i], fleet))
+        return true;
+    }
+    return false;
+  };
+  std::vector<size_t> recalls = ChooseRecalls(claims);
   for (size_t i = 0; i < jobs.size(); ++i) {
     for (const size_t place : jobs[i]->tasks().leased()) {
       const Held held{jobs[i], place};
       Term& term = TermOf(held);
       term.recalled = recalls[i] > 0 && held.task().task().has_train() &&
-                      options_.clock() >= term.began + kLeastSecondsBeforeRecall;
+                      options_.clock() >= term.began + kLeastSecondsBeforeRecall &&
+                      is_wanted_by_another(held.task().lease().worker(), i);
       if (term.recalled) --recalls[i];
     }
   }

@@ -66,6 +66,7 @@ class Dispatcher {
   absl::Status RecordCrash(const Held& held, const std::string& crash);
   absl::Status RecordResult(const Held& held, const v1::TaskResult& result);
   void ExpireLeases();
+  void SetOversizedTasksAside();
   void RecallLeases();
 
   Store& store_;

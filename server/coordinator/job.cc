@@ -35,7 +35,7 @@ v1::Lease Job::StartTask(size_t place, v1::TaskRecord::Lease holder, Moment mome
   lease.set_id(holder.id());
   lease.set_job(id());
   *lease.mutable_task() = tasks_[place].task();
-  lease.set_memory_bytes(tasks_[place].memory_bytes());
+  lease.set_memory_bytes(std::max(tasks_[place].memory_bytes(), table_bytes_) - table_bytes_);
   lease.set_checkpoint(tasks_[place].checkpoint());
   if (deadlines_ && record_.phase() == v1::JobRecord::TRAINING) {
     holder.set_allowance(Allowance(place, holder.since(), moment.slots));
@@ -133,6 +133,24 @@ bool Job::Tick(Moment moment) {
                                                                     : 0;
   if (!ended() && elapsed >= deadlines_->End() + overrun) EndOnTime(moment.now);
   return ends_training || ended();
+}
+
+bool Job::SetQueueAside(const std::string& reason, Moment moment) {
+  const bool has_trained = record_.phase() == v1::JobRecord::REFITTING ||
+                           std::ssize(tasks_.queued()) + 1 < record_.iteration_tasks();
+  if (!deadlines_ || record_.phase() == v1::JobRecord::MIXING || !tasks_.leased().empty() ||
+      !has_trained || !search_.HasWholeSubnetwork()) {
+    return false;
+  }
+  if (record_.phase() == v1::JobRecord::REFITTING) {
+    End(v1::JobStatus::FINISHED, record_.closing_reason(), moment.now);
+    return true;
+  }
+  v1::TaskResult failed;
+  failed.set_failure(reason);
+  for (const size_t place : tasks_.queued()) search_.Record(tasks_[place].task(), failed, 0);
+  BeginMixing(moment);
+  return true;
 }
 
 void Job::PlanDeadlines(int slots) {

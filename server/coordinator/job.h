@@ -39,6 +39,8 @@ class Job {
   const Search& search() const { return search_; }
   const TaskList& tasks() const { return tasks_; }
   std::optional<double> time_limit() const;
+  // Of each task's memory, the part that a worker's slots share.
+  uint64_t table_bytes() const { return table_bytes_; }
   v1::JobStatus Status(double now) const;
 
   // Gives a queued task to the `holder`, which has the lease's names.
@@ -53,6 +55,9 @@ class Job {
 
   // Acts on deadlines, and says whether there was one.
   bool Tick(Moment moment);
+  // For a job whose queued tasks no worker can take. One with a time limit mixes what this
+  // iteration has trained, if anything, and says so by its result.
+  bool SetQueueAside(const std::string& reason, Moment moment);
   // Its unfinished tasks and their checkpoints stay, for Resume.
   void End(v1::JobStatus::State state, std::string reason, double now);
   // For a job that has ended. After an error it is unchanged.
@@ -78,6 +83,7 @@ class Job {
   Search search_;
   TaskList tasks_;
   JobClock clock_;
+  uint64_t table_bytes_;
   std::optional<Deadlines> deadlines_;
 
   std::optional<v1::DatasetHeader> unsaved_header_;

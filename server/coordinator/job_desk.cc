@@ -134,11 +134,7 @@ absl::StatusOr<v1::ListJobsResponse> JobDesk::ListJobs(const v1::TokenInfo& call
 
 v1::ListWorkersResponse JobDesk::ListWorkers() {
   const Ledger::Lock lock = ledger_.TakeLock();
-  std::map<std::string, int> running;
-  for (const Ledger::JobPointer& job : ledger_.unfinished()) {
-    for (const size_t place : job->tasks().leased())
-      ++running[job->tasks()[place].lease().worker()];
-  }
+  std::map<std::string, int> running = ledger_.CountLeasesByWorker();
   v1::ListWorkersResponse response;
   for (const auto& [id, member] : ledger_.fleet().workers()) {
     v1::WorkerStatus& worker = *response.add_workers();

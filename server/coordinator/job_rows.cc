@@ -8,7 +8,10 @@
 namespace accrete {
 
 Job::Job(v1::JobRecord record, Search search)
-    : record_(std::move(record)), search_(std::move(search)), clock_(record_.status().seconds()) {}
+    : record_(std::move(record)),
+      search_(std::move(search)),
+      clock_(record_.status().seconds()),
+      table_bytes_(static_cast<uint64_t>(std::min(EstimateTableMemory(search_.shape()), 1e18))) {}
 
 Job Job::Start(v1::JobRecord record, v1::JobSpec spec, v1::DatasetHeader header,
                std::string dataset, int slots) {

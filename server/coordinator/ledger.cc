@@ -128,6 +128,21 @@ Moment Ledger::Now(const std::string& owner) const {
   return {options_.clock(), static_cast<int>(std::max<size_t>(share, 1)), unfinished_.size() <= 1};
 }
 
+Moment Ledger::Now(const Job& job) const {
+  Moment moment = Now(job.owner());
+  moment.slots =
+      static_cast<int>(std::clamp<size_t>(CountUsableSlots(job, fleet_), 1, moment.slots));
+  return moment;
+}
+
+std::map<std::string, int> Ledger::CountLeasesByWorker() const {
+  std::map<std::string, int> leases;
+  for (const JobPointer& job : unfinished_) {
+    for (const size_t place : job->tasks().leased()) ++leases[job->tasks()[place].lease().worker()];
+  }
+  return leases;
+}
+
 v1::JobStatus Ledger::Refresh(v1::JobStatus stored) const {
   if (const JobPointer job = FindUnfinished(stored.id())) stored = job->Status(options_.clock());
   if (!stored.reason().empty()) return stored;

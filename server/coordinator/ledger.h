@@ -58,6 +58,10 @@ class Ledger {
   void Forget(const std::string& id);
 
   Moment Now(const std::string& owner) const;
+  // The same, with no more slots than the workers' memory lets this job use.
+  Moment Now(const Job& job) const;
+  // The leases that each worker holds, by its id.
+  std::map<std::string, int> CountLeasesByWorker() const;
   // Brings a stored status up to date, and says why the job waits.
   v1::JobStatus Refresh(v1::JobStatus stored) const;
 

@@ -126,12 +126,31 @@ TEST_F(CoordinatorTest, GivesAWorkerOnlyWhatFitsItsMemoryAndSaysWhenNoneHasEnoug
   EXPECT_EQ(Read(job).status.state(), v1::JobStatus::FINISHED);
 }
 
+TEST_F(CoordinatorTest, PlansATimedJobForTheSlotsThatMemoryFillsAndGoesOnWithoutWhatFitsNowhere) {
+  info_.set_slots(16);
+  info_.set_memory_bytes(500'000'000);
+  Must(Upload(Table()));
+  v1::SubmitJobRequest request = Submission("");
+  *request.mutable_spec() = Spec(
+      "{time: 100s, generator: {pool: {builders: [{name: large, net: {hidden: [4096, 4096]}}, "
+      "{name: huge, net: {hidden: [8192, 8192], epochs: 11}}]}}}");
+  const std::string job = Must(desk().Submit(user_, request)).id();
+  const v1::Lease first = Lease();
+  EXPECT_LT(first.seconds(), 30);
+  Must(Complete(first));
+  CompleteNext(1);
+  Pass(1);
+  CompleteNext(1);
+  EXPECT_TRUE(Read(job).status.has_model());
+  EXPECT_EQ(Read(job).reports.at(0).subnetworks(1).failure(), "no worker has the memory for it");
+}
+
 TEST_F(CoordinatorTest, RecallsATaskWhoseMemoryAnotherUserIsDue) {
   info_.set_slots(8);
   Submit("iterations: 1");
   const v1::Lease first = Lease();
   const v1::Lease second = Lease();
-  info_.set_memory_bytes(2 * first.memory_bytes());
+  info_.set_memory_bytes(1'000'000);
   info_.set_leased_bytes(info_.memory_bytes());
   user_ = Caller("ben");
   Submit("iterations: 1");
