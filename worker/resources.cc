@@ -35,7 +35,8 @@ struct Limits {
 // No limit is written as "max", -1 or 0, or not at all.
 double ParseLimit(const char* text) {
   double number = 0;
-  return text != nullptr && absl::SimpleAtod(text, &number) && number > 0 ? number : kNoLimit;
+  if (text == nullptr || !absl::SimpleAtod(text, &number) || number <= 0) return kNoLimit;
+  return number;
 }
 
 double ReadLimit(const fs::path& file, int place = 0) {
