@@ -258,8 +258,7 @@ void Dispatcher::ExpireLeases() {
   for (const Ledger::JobPointer& job : ledger_.unfinished()) {
     for (const size_t place : job->tasks().leased()) {
       const Held held{job, place};
-      Term& term = live[held.task().lease().id()] = TermOf(held);
-      term.recalled = false;
+      const Term& term = live[held.task().lease().id()] = TermOf(held);
       if (term.expires <= options_.clock()) expired.push_back(held);
     }
   }

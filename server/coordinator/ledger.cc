@@ -144,13 +144,14 @@ std::map<std::string, int> Ledger::CountLeasesByWorker() const {
 }
 
 v1::JobStatus Ledger::Refresh(v1::JobStatus stored) const {
-  if (const JobPointer job = FindUnfinished(stored.id())) stored = job->Status(options_.clock());
+  const JobPointer job = FindUnfinished(stored.id());
+  if (job != nullptr) stored = job->Status(options_.clock());
   if (!stored.reason().empty()) return stored;
   if (const auto trouble = troubles_.find(stored.id()); trouble != troubles_.end()) {
     stored.set_waiting(trouble->second);
     stored.set_waits_for_storage(true);
   } else if (stored.running_tasks() == 0) {
-    stored.set_waiting(ExplainWait(FindUnfinished(stored.id()).get()));
+    stored.set_waiting(ExplainWait(job.get()));
   }
   return stored;
 }
