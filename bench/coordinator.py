@@ -3,92 +3,18 @@
 Usage: coordinator.py ACCRETE transfer|load. It exits 1 if the coordinator misses a bound.
 """
 
-import contextlib
 import hashlib
-import json
 import random
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from processes import Cluster, cluster_of, wait_until
+
 MEGA = 1e6
-
-
-class Cluster:
-    """A coordinator and one worker in a folder."""
-
-    def __init__(self, program: str, folder: Path) -> None:
-        self.program = program
-        self.folder = folder
-        self.log = folder / "log"
-        self.processes: list[subprocess.Popen[bytes]] = []
-        self.peak = 0.0
-        self.start_coordinator()
-        self.start("worker", "--connect", "state/worker.json", log="worker.log")
-
-    def start(self, *words: str, log: str = "client.log") -> "subprocess.Popen[bytes]":
-        with open(self.folder / log, "ab") as errors:
-            process = subprocess.Popen(
-                [self.program, *words], cwd=self.folder, stdout=subprocess.PIPE, stderr=errors)
-        self.processes.append(process)
-        return process
-
-    def run(self, *words: str, user: str = "state/client") -> str:
-        command = [self.program, *words, "--connect", f"{user}.json"]
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
-        if done.returncode != 0:
-            raise RuntimeError(f"{words} failed: {done.stderr}")
-        return done.stdout.strip()
-
-    def start_coordinator(self) -> None:
-        starts = len(self.events("listening"))
-        self.coordinator = self.start(
-            "coordinator", "--state", "state", "--listen", "127.0.0.1:0", log="log")
-        wait_until(lambda: len(self.events("listening")) > starts)
-
-    def kill_and_restart(self) -> None:
-        self.peak_memory()
-        self.coordinator.kill()
-        self.coordinator.wait()
-        self.start_coordinator()
-
-    def events(self, name: str) -> list[dict[str, float]]:
-        lines = self.log.read_text().splitlines() if self.log.exists() else []
-        return [json.loads(line) for line in lines if f'"event":"{name}"' in line]
-
-    def counter(self, file: str, name: str) -> int:
-        lines = Path(f"/proc/{self.coordinator.pid}/{file}").read_text().splitlines()
-        return next(int(line.split()[1]) for line in lines if line.startswith(name + ":"))
-
-    def peak_memory(self) -> float:
-        """The most that any of the coordinators has had resident, mapped files included."""
-        self.peak = max(self.peak, self.counter("status", "VmHWM") * 1024)
-        return self.peak
-
-
-@contextlib.contextmanager
-def cluster_of(program: str) -> Iterator[Cluster]:
-    with tempfile.TemporaryDirectory() as folder:
-        cluster = Cluster(program, Path(folder))
-        try:
-            yield cluster
-        finally:
-            for process in cluster.processes:
-                process.kill()
-                process.wait()
-
-
-def wait_until(condition: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + 300
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError("the cluster is stuck")
-        time.sleep(0.002)
 
 
 def write_noise(path: Path, rows: int, columns: int, seed: int) -> None:
@@ -194,7 +120,8 @@ def load(cluster: Cluster) -> bool:
 
 
 def main() -> int:
-    with cluster_of(str(Path(sys.argv[1]).resolve())) as cluster:
+    with cluster_of(sys.argv[1]) as cluster:
+        cluster.join("worker")
         return 0 if {"transfer": transfer, "load": load}[sys.argv[2]](cluster) else 1
 
 

@@ -13,7 +13,7 @@ accrete_library(mixing
 accrete_library(search
   SOURCES generators/family.cc generators/forecast.cc generators/generator.cc
           generators/portfolio.cc generators/recipes.cc generators/sizing.cc generators/variations.cc
-          search/bounds.cc search/pool.cc search/search.cc search/search_model.cc
+          search/bounds.cc search/pool.cc search/search.cc search/search_mixing.cc search/search_model.cc
           search/search_record.cc search/strategies.cc
   PUBLIC accrete_training
   PRIVATE accrete_model accrete_spec)

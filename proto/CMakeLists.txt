@@ -21,7 +21,7 @@ accrete_proto_library(accrete_messages
          task.proto
   PUBLIC protobuf::libprotobuf)
 accrete_proto_library(accrete_services GRPC
-  PROTOS services.proto
+  PROTOS parameters.proto services.proto
   PUBLIC accrete_messages gRPC::grpc++)
 accrete_proto_library(accrete_slot_messages PROTOS slot.proto PUBLIC accrete_services)
 
@@ -42,4 +42,4 @@ accrete_library(spec
 accrete_library(rpc
   SOURCES rpc/certificate.cc rpc/channel.cc rpc/connection_file.cc rpc/transfer.cc
   PUBLIC accrete_base accrete_services
-  PRIVATE OpenSSL::SSL nlohmann_json::nlohmann_json)
+  PRIVATE absl::synchronization OpenSSL::SSL nlohmann_json::nlohmann_json)

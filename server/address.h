@@ -8,6 +8,7 @@
 namespace accrete {
 
 inline constexpr const char* kDefaultAddress = "127.0.0.1:7070";
+inline constexpr const char* kDefaultServerAddress = "127.0.0.1:0";  // Of a parameter server.
 
 struct Address {
   // From HOST:PORT.

@@ -21,7 +21,7 @@ std::unique_ptr<httplib::Server> MakeServer(const Address& address,
 void Answer(Coordinator& coordinator, const httplib::Request& request,
             httplib::Response& response) {
   const absl::Status refusal =
-      Authorize(coordinator.keyring(), request.get_header_value("Authorization"),
+      Authorize(coordinator.keyring(), TokenIn(request.get_header_value("Authorization")),
                 v1::TokenInfo::MONITOR)
           .status();
   if (!refusal.ok()) {

@@ -1,5 +1,6 @@
 #include "server/state_folder.h"
 
+#include <array>
 #include <cstdio>
 #include <filesystem>
 #include <system_error>
@@ -32,9 +33,12 @@ struct RoleFile {
 
 constexpr RoleFile kWorkerFile = {"worker.json", "worker", v1::TokenInfo::WORKER};
 constexpr RoleFile kClientFile = {"client.json", "admin", v1::TokenInfo::ADMIN};
+constexpr RoleFile kServerFile = {"ps.json", "ps", v1::TokenInfo::PS};
+// The client's comes last, so whoever waits for it finds them all.
+constexpr std::array kRoleFiles = {kServerFile, kWorkerFile, kClientFile};
 
 absl::Status CopySecrets(const std::string& from, const std::string& to) {
-  for (const char* name : {kIdentityFile, kClientFile.name, kWorkerFile.name}) {
+  for (const char* name : {kIdentityFile, kClientFile.name, kWorkerFile.name, kServerFile.name}) {
     const absl::StatusOr<Blob> file = ReadFile(absl::StrCat(from, "/", name));
     if (absl::IsNotFound(file.status())) continue;
     RETURN_IF_ERROR(file.status());
@@ -61,7 +65,7 @@ absl::StatusOr<State> State::InMemory(CoordinatorOptions options) {
 }
 
 absl::Status AdmitConnectionFiles(const std::string& folder, Keyring& keyring) {
-  for (const RoleFile& file : {kWorkerFile, kClientFile}) {
+  for (const RoleFile& file : kRoleFiles) {
     const std::string token = file.Read(folder).token;
     if (!token.empty() && !keyring.Find(token))
       RETURN_IF_ERROR(keyring.Add(token, file.user, file.role).status());
@@ -71,7 +75,7 @@ absl::Status AdmitConnectionFiles(const std::string& folder, Keyring& keyring) {
 
 absl::Status WriteConnectionFiles(const std::string& folder, Keyring& keyring,
                                   const Identity& identity, const std::string& address) {
-  for (const RoleFile& file : {kWorkerFile, kClientFile}) {
+  for (const RoleFile& file : kRoleFiles) {
     const Connection before = file.Read(folder);
     Connection after{address, before.token, identity.trusted, identity.server_name};
     if (const auto known = keyring.Find(after.token); !known || known->revoked()) {

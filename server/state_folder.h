@@ -26,8 +26,8 @@ struct State {
 // tokens.
 absl::Status AdmitConnectionFiles(const std::string& folder, Keyring& keyring);
 
-// Writes an administrator's client.json and a worker.json, for a coordinator that is reached at
-// `address`. A file keeps its token if that is valid.
+// Writes an administrator's client.json, a worker.json and a ps.json, for a coordinator that is
+// reached at `address`. A file keeps its token if that is valid.
 absl::Status WriteConnectionFiles(const std::string& folder, Keyring& keyring,
                                   const Identity& identity, const std::string& address);
 

@@ -33,7 +33,8 @@ accrete_library(training
   SOURCES training/boosted_trees.cc training/booster.cc training/boosting_task.cc
           training/checkpoint.cc training/estimates.cc training/extra_trees.cc
           training/forest_builder.cc training/held_out_judge.cc training/mlp.cc
-          training/net_trainer.cc training/optimizer.cc training/pilot.cc training/random_tree.cc
-          training/trainer.cc training/tree_features.cc
+          training/net_run.cc training/net_trainer.cc training/optimizer.cc training/pilot.cc
+          training/random_tree.cc training/replica_trainer.cc training/trainer.cc
+          training/tree_features.cc
   PUBLIC accrete_subnetworks
   PRIVATE PkgConfig::xgboost nlohmann_json::nlohmann_json)

@@ -59,7 +59,7 @@ bool FoldsAreSound(const Dataset& dataset) {
   return dataset.folds.of_row.size() == dataset.table.rows && !used.empty() &&
          *used.begin() >= Folds::kUnused && *used.rbegin() == count - 1 &&
          std::distance(used.lower_bound(0), used.end()) == count &&
-         (count > 1 || used.contains(Folds::kNeverHeldOut));
+         (count > 1 || dataset.folds.trains_on_all || used.contains(Folds::kNeverHeldOut));
 }
 
 bool SeemsTwoValued(std::span<const double> cells) {
@@ -142,7 +142,7 @@ absl::StatusOr<Dataset> UnpackDataset(const Blob& blob) {
       .targets = {Copy<double>(sections[kLabels]), Copy<double>(sections[kWeights]),
                   Copy<uint32_t>(sections[kUnits]), header.split().kind() == v1::Split::FORWARD},
       .split = header.split(),
-      .folds = {Copy<int32_t>(sections[kFolds])}};
+      .folds = {Copy<int32_t>(sections[kFolds]), header.split().kind() == v1::Split::NONE}};
   if (!TargetsAreSound(dataset))
     return BadInput("the data set lacks a label or a weight, or has one out of range");
   if (!FoldsAreSound(dataset)) return BadInput("the data set's folds do not match its split");

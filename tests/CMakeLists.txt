@@ -7,6 +7,7 @@ add_executable(accrete_tests
   end_to_end/cluster_test.cc
   end_to_end/fit_test.cc
   end_to_end/inputs_test.cc
+  end_to_end/placement_test.cc
   end_to_end/program.cc
   end_to_end/recovery_test.cc
   end_to_end/soak_test.cc
@@ -21,8 +22,11 @@ add_executable(accrete_tests
   proto/spec_test.cc
   server/access_test.cc
   server/actors.cc
+  server/combiner_test.cc
   server/coordinator_test.cc
+  server/dealing_test.cc
   server/job_desk_test.cc
+  server/parameters_test.cc
   server/placement_test.cc
   server/services_test.cc
   server/simulated_disk.cc
@@ -74,7 +78,7 @@ foreach(target accrete_tests accrete_allocation_tests)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     # Those left out are slow, and about processes and storage, which no kernel changes.
     _accrete_rerun_without(${target} baseline AVX2
-      *-Access*:ServerTest*:Simulation*:RecoveryTest*:SoakTest*)
+      *-Access*:ServerTest*:Simulation*:RecoveryTest*:SoakTest*:Placement*/*:PlacementLoss*)
     _accrete_rerun_without(${target} avx2 AVX512F *Gradient*:*Net*:*Forest*:Kernels*)
   endif()
 endforeach()

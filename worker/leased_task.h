@@ -6,6 +6,7 @@
 #include <stop_token>
 #include <string>
 
+#include "base/clock.h"
 #include "worker/blob_cache.h"
 #include "worker/work_client.h"
 
@@ -25,6 +26,9 @@ class LeasedTask : public TaskHost {
   const v1::Lease& lease() const { return lease_; }
   // A milder order than an earlier one is ignored.
   void Give(Order order);
+  // Of the lease. One thread sends all the heartbeats, and alone may call these two.
+  bool NeedsRenewal(double now) const { return now >= renewed_at_ + lease_.heartbeat_seconds(); }
+  void NoteRenewal(double now) { renewed_at_ = now; }
   // Tells the coordinator how an Executor's run has ended.
   void Conclude(const absl::StatusOr<v1::TaskResult>& outcome);
 
@@ -43,6 +47,7 @@ class LeasedTask : public TaskHost {
   BlobCache& cache_;
   const BlobReader& shortcut_;
   std::atomic<Order> order_ = Order::kGoOn;
+  double renewed_at_ = SteadySeconds();
   std::stop_source leaving_;
   std::stop_source dropped_;
 };

@@ -10,6 +10,7 @@
 #include "ensemble/mixing/mix.h"
 #include "subnetworks/heads/head.h"
 #include "subnetworks/training/estimates.h"
+#include "subnetworks/training/replica_trainer.h"
 #include "subnetworks/training/trainer.h"
 #include "table/dataset.h"
 #include "worker/training_loop.h"
@@ -48,7 +49,10 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Run(const v1::Lease& lease, TaskHost&
         "the worker ran out of memory; give it more, or fewer slots");
   }
   const absl::Status& status = result.status();
-  if (status.ok() || absl::IsCancelled(status) || absl::IsResourceExhausted(status)) return result;
+  if (status.ok() || absl::IsCancelled(status) || absl::IsResourceExhausted(status) ||
+      absl::IsUnavailable(status)) {
+    return result;
+  }
   v1::TaskResult failed;
   failed.set_failure(std::string(status.message()));
   return failed;
@@ -80,8 +84,14 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease, TaskHos
                           task.has_refit() ? std::optional(task.refit()) : std::nullopt};
   FillStore(task.builder(), inputs);
   const double shared_seconds = SteadySeconds() - arrival;
+  const std::unique_ptr<ParameterGroup> group =
+      lease.has_replica() ? ConnectServers(lease.replica(), dialer_, host) : nullptr;
+  const auto start = [&] {
+    return group == nullptr ? StartTraining(task.builder(), inputs)
+                            : StartReplica(task.builder(), inputs, *group);
+  };
   ASSIGN_OR_RETURN(const TrainedFold trained,
-                   RunTraining(lease, inputs, {arrival, shared_seconds}, host));
+                   RunTraining(lease, start, {arrival, shared_seconds}, host));
 
   const Blob model = PackFoldModel(trained.model);
   const std::span<const float> logits = trained.held_out_logits.values();

@@ -25,10 +25,9 @@ struct Run {
   double time_used = 0;  // See Trainer::Advance.
 };
 
-absl::StatusOr<Run> Start(const v1::Lease& lease, const FoldInputs& inputs, TaskHost& host) {
-  const v1::Builder& builder = lease.task().train().builder();
+absl::StatusOr<Run> Start(const v1::Lease& lease, const TrainerMaker& make, TaskHost& host) {
   Run run;
-  ASSIGN_OR_RETURN(run.trainer, StartTraining(builder, inputs));
+  ASSIGN_OR_RETURN(run.trainer, make());
   if (lease.checkpoint().empty()) return run;
   ASSIGN_OR_RETURN(const SharedBlob saved, host.GetBlob(lease.checkpoint()));
   Checkpoint checkpoint(saved.blob);
@@ -36,13 +35,14 @@ absl::StatusOr<Run> Start(const v1::Lease& lease, const FoldInputs& inputs, Task
   if (checkpoint.IsRestored()) return run;
   // It is from another version of accrete.
   run = Run();
-  ASSIGN_OR_RETURN(run.trainer, StartTraining(builder, inputs));
+  ASSIGN_OR_RETURN(run.trainer, make());
   return run;
 }
 
 // Gives the seconds that it took.
-double Save(Run& run, TaskHost& host) {
+absl::StatusOr<double> Save(Run& run, TaskHost& host) {
   const double start = SteadySeconds();
+  RETURN_IF_ERROR(run.trainer->GatherState());
   Checkpoint checkpoint;
   run.Carry(checkpoint);
   host.SaveCheckpoint(checkpoint.Pack());
@@ -51,17 +51,16 @@ double Save(Run& run, TaskHost& host) {
 
 }  // namespace
 
-absl::StatusOr<TrainedFold> RunTraining(const v1::Lease& lease, const FoldInputs& inputs,
+absl::StatusOr<TrainedFold> RunTraining(const v1::Lease& lease, const TrainerMaker& make,
                                         TaskTimes times, TaskHost& host) {
   const absl::Status stopped = absl::CancelledError("it was told to stop");
-  ASSIGN_OR_RETURN(Run run, Start(lease, inputs, host));
+  ASSIGN_OR_RETURN(Run run, Start(lease, make, host));
   const double start = SteadySeconds();
   const double set_up = start - times.arrival;
   const double seconds =
       std::max(std::min(times.shared_seconds + lease.seconds(), lease.most_seconds()) - set_up,
                kLeastShareOfSetUp * set_up + 1e-6);
   const double used_before = run.time_used;
-  const bool saves = lease.checkpoint_seconds() > 0;
   double next_checkpoint = start + lease.checkpoint_seconds();
   if (host.order() >= Order::kLeave) return stopped;
 
@@ -73,10 +72,11 @@ absl::StatusOr<TrainedFold> RunTraining(const v1::Lease& lease, const FoldInputs
 
     const Order order = host.order();
     const double now = SteadySeconds();
+    const bool saves = lease.checkpoint_seconds() > 0 && run.trainer->keeps_checkpoints();
     const bool pauses = order >= Order::kLeave || (order == Order::kYield && now > start + set_up);
     if (order == Order::kDrop || (pauses && !saves)) return stopped;
     if (!saves || !run.trainer->can_save() || (!pauses && now < next_checkpoint)) continue;
-    const double cost = Save(run, host);
+    ASSIGN_OR_RETURN(const double cost, Save(run, host));
     if (pauses) return stopped;
     next_checkpoint =
         now + cost + std::max(lease.checkpoint_seconds(), kTrainingPerCheckpoint * cost);

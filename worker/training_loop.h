@@ -1,6 +1,9 @@
 #ifndef ACCRETE_WORKER_TRAINING_LOOP_H_
 #define ACCRETE_WORKER_TRAINING_LOOP_H_
 
+#include <functional>
+#include <memory>
+
 #include "accrete/v1/services.pb.h"
 #include "subnetworks/training/trainer.h"
 #include "worker/task_host.h"
@@ -13,9 +16,11 @@ struct TaskTimes {
   double shared_seconds = 0;  // Spent since then on what later tasks will find ready.
 };
 
-// Trains the lease's builder to its end, from its checkpoint if it has one. This is where time
+using TrainerMaker = std::function<absl::StatusOr<std::unique_ptr<Trainer>>()>;
+
+// Runs a new trainer to its end, from the lease's checkpoint if it has one. This is where time
 // limits are kept, checkpoints made and orders obeyed. Cancelled: it was told to stop.
-absl::StatusOr<TrainedFold> RunTraining(const v1::Lease& lease, const FoldInputs& inputs,
+absl::StatusOr<TrainedFold> RunTraining(const v1::Lease& lease, const TrainerMaker& make,
                                         TaskTimes times, TaskHost& host);
 
 }  // namespace accrete

@@ -43,8 +43,9 @@ absl::StatusOr<SharedBlob> IncomingBlob::Finish(const std::string& hash) {
   return SharedBlob{*blob, file_};
 }
 
-absl::StatusOr<v1::LeaseTaskResponse> WorkClient::LeaseTask(const v1::WorkerInfo& worker) const {
-  return channel_.Call(&Stub::LeaseTask, worker, kCallSeconds);
+absl::StatusOr<v1::LeaseTaskResponse> WorkClient::LeaseTask(const v1::WorkerInfo& worker,
+                                                            const std::stop_token& stop) const {
+  return channel_.Call(&Stub::LeaseTask, worker, kCallSeconds, stop);
 }
 
 absl::StatusOr<v1::HeartbeatResponse> WorkClient::Heartbeat(

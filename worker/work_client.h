@@ -26,16 +26,16 @@ class IncomingBlob {
 };
 
 // A worker's calls to its coordinator, one try each. services.proto lists their errors; all of them
-// can also be Unavailable. Thread-safe.
+// can also be Unavailable. `stop` breaks one off. Thread-safe.
 class WorkClient {
  public:
   explicit WorkClient(Channel channel) : channel_(std::move(channel)) {}
 
-  absl::StatusOr<v1::LeaseTaskResponse> LeaseTask(const v1::WorkerInfo& worker) const;
+  absl::StatusOr<v1::LeaseTaskResponse> LeaseTask(const v1::WorkerInfo& worker,
+                                                  const std::stop_token& stop = {}) const;
   absl::StatusOr<v1::HeartbeatResponse> Heartbeat(const v1::HeartbeatRequest& request) const;
   absl::Status CompleteTask(const v1::CompleteTaskRequest& request) const;
 
-  // `stop` breaks a transfer off.
   absl::StatusOr<SharedBlob> GetBlob(const std::string& lease, const std::string& hash,
                                      IncomingBlob& incoming, const std::stop_token& stop) const;
   absl::Status PutBlob(const v1::UploadRequest::Start& start, const Blob& blob,

@@ -1,6 +1,6 @@
 #include "worker/worker.h"
 
-#include <atomic>
+#include <algorithm>
 #include <condition_variable>
 #include <map>
 #include <mutex>
@@ -18,7 +18,7 @@
 namespace accrete {
 namespace {
 
-// A heartbeat also brings the news that a task is no longer wanted, so it is frequent.
+// The leases of a large cluster ask for fewer.
 constexpr double kHeartbeatSeconds = 0.1;
 constexpr double kRetrySeconds = 0.25;
 // Cluster managers give a process 30 seconds to end by default.
@@ -26,14 +26,10 @@ constexpr double kSecondsToLeave = 15;
 constexpr double kSecondsBeforeRest = 60;
 constexpr size_t kCacheBytes = size_t{512} << 20;
 
-bool IsRefusal(const absl::Status& status) {
-  return absl::IsUnauthenticated(status) || absl::IsPermissionDenied(status);
-}
-
 std::vector<std::unique_ptr<Executor>> MakeExecutors(const Worker::Options& options) {
-  if (!options.child) return MakeThreadExecutors(options.slots);
+  if (!options.make_executor) return MakeThreadExecutors(options.slots, options.dialer);
   std::vector<std::unique_ptr<Executor>> executors(options.slots);
-  for (auto& executor : executors) executor = MakeChildExecutor(*options.child);
+  for (auto& executor : executors) executor = options.make_executor();
   return executors;
 }
 
@@ -63,7 +59,7 @@ class Worker::Loop {
             [this, own = std::move(executor)]() mutable { RunSlot(std::move(own)); });
       AwaitEnd();
     }
-    if (connected_ == true) SendHeartbeat(/*leaving=*/true);
+    if (connected_ != false) SendHeartbeat(/*leaving=*/true);
     return failure_;
   }
 
@@ -91,9 +87,8 @@ class Worker::Loop {
   std::optional<v1::Lease> AskForLease() {
     const std::unique_lock asking(asking_, std::chrono::seconds(1));
     if (!asking || ending_.stop_requested()) return std::nullopt;
-    v1::WorkerInfo request = info_;
-    request.set_leased_bytes(leased_bytes_);
-    absl::StatusOr<v1::LeaseTaskResponse> response = client_.LeaseTask(request);
+    absl::StatusOr<v1::LeaseTaskResponse> response = client_.LeaseTask(info_, ending_.get_token());
+    if (ending_.stop_requested()) return std::nullopt;  // The last heartbeat hands any lease back.
     if (IsRefusal(response.status())) {
       Fail(response.status());
     } else if (std::exchange(connected_, response.ok()) != response.ok()) {
@@ -102,7 +97,6 @@ class Worker::Loop {
     }
     if (!response.ok()) Sleep(kRetrySeconds, ending_.get_token());
     if (!response.ok() || !response->has_lease()) return std::nullopt;
-    leased_bytes_ += response->lease().memory_bytes();
     return std::move(*response->mutable_lease());
   }
 
@@ -122,7 +116,6 @@ class Worker::Loop {
         task.order() == Order::kLeave
             ? absl::CancelledError("the worker is stopping")
             : executor.Run(task.lease(), task, task.lease().task().has_mix() ? idle_slots : 1);
-    leased_bytes_ -= task.lease().memory_bytes();
     task.Conclude(outcome);
 
     lock.lock();
@@ -137,14 +130,17 @@ class Worker::Loop {
     *request.mutable_worker() = info_;
     request.set_leaving(leaving);
     std::unique_lock lock(mutex_);
+    const double now = SteadySeconds();
+    const auto is_due = [&](const auto& entry) { return entry.second->NeedsRenewal(now); };
+    if (!leaving && std::ranges::none_of(running_, is_due)) return;
     for (const auto& [lease, task] : running_) request.add_leases(lease);
-    if (running_.empty() && !leaving) return;
     lock.unlock();
     const absl::StatusOr<v1::HeartbeatResponse> response = client_.Heartbeat(request);
     if (IsRefusal(response.status())) Fail(response.status());
     if (!response.ok()) return;
     lock.lock();
     for (const auto& [lease, task] : running_) {
+      task->NoteRenewal(now);
       if (std::ranges::count(response->recalled(), lease) > 0) task->Give(Order::kYield);
       if (std::ranges::count(response->revoked(), lease) > 0) task->Give(Order::kDrop);
     }
@@ -164,7 +160,6 @@ class Worker::Loop {
   std::vector<std::unique_ptr<Executor>> executors_;
   const BlobReader shortcut_;
   std::stop_source ending_;
-  std::atomic<uint64_t> leased_bytes_ = 0;
 
   std::timed_mutex asking_;  // Guards whether the last such call got through.
   std::optional<bool> connected_;

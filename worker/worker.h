@@ -2,8 +2,8 @@
 #define ACCRETE_WORKER_WORKER_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
-#include <optional>
 #include <stop_token>
 
 #include "absl/status/status.h"
@@ -20,10 +20,13 @@ class Worker {
     int slots = 1;
     // It takes only as many tasks as are estimated to fit. 0 is no limit.
     uint64_t memory_bytes = 0;
-    // Without it, tasks run on threads of this process; see MakeThreadExecutors.
-    std::optional<ChildCommand> child;
+    // Called once for each slot. Without it, tasks run on threads of this process; see
+    // MakeThreadExecutors.
+    std::function<std::unique_ptr<Executor>()> make_executor;
     // Reads the blobs of a coordinator in this process, which then need no copy.
     BlobReader shortcut;
+    // Reaches parameter servers in this process, for tasks that run on its threads.
+    ServerDialer dialer;
   };
 
   Worker(const Channel& channel, Options options);

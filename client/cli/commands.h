@@ -54,6 +54,7 @@ struct Flags {
 
   std::string state;
   std::string listen = kDefaultAddress;
+  std::string ps_listen = kDefaultServerAddress;
   std::string advertise;
   std::string metrics;
   CertificateFiles certificate;
@@ -68,6 +69,7 @@ absl::Status Inspect(const Flags& flags);
 
 absl::Status Coordinator(const Flags& flags);
 absl::Status Worker(const Flags& flags);
+absl::Status Ps(const Flags& flags);
 absl::Status Slot(const Flags& flags);
 absl::Status Init(const Flags& flags);
 absl::Status Backup(const Flags& flags);

@@ -6,6 +6,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/terminal.h"
+#include "server/parameter_server.h"
 #include "server/server.h"
 #include "worker/resources.h"
 #include "worker/worker.h"
@@ -34,11 +35,22 @@ absl::Status Worker(const Flags& flags) {
   std::signal(SIGCHLD, SIG_DFL);
   ASSIGN_OR_RETURN(const Channel channel, Channel::Open(flags.connect));
   const Resources given = AvailableResources();
+  const auto make_child = [] { return MakeChildExecutor({"/proc/self/exe", {"accrete", "slot"}}); };
   return accrete::Worker(channel, {.slots = flags.threads.value_or(given.cores),
                                    .memory_bytes = flags.memory_bytes > 0 ? flags.memory_bytes
                                                                           : given.memory_bytes,
-                                   .child = ChildCommand{"/proc/self/exe", {"accrete", "slot"}}})
+                                   .make_executor = make_child})
       .Run(interrupt.token());
+}
+
+absl::Status Ps(const Flags& flags) {
+  LogToStderr();
+  const Interrupt interrupt;
+  ASSIGN_OR_RETURN(const Channel channel, Channel::Open(flags.connect));
+  ASSIGN_OR_RETURN(const std::unique_ptr<ParameterServer> server,
+                   ParameterServer::Listen(flags.ps_listen, flags.advertise));
+  Log("listening", {{"address", server->address()}});
+  return server->Run(channel, interrupt.token());
 }
 
 absl::Status Slot(const Flags& /*flags*/) { return RunSlotProcess(); }
@@ -47,7 +59,8 @@ absl::Status Init(const Flags& flags) {
   RETURN_IF_ERROR(InitStateFolder(flags.state, flags.advertise, flags.certificate));
   Note(absl::StrCat(
       "Prepared ", flags.state,
-      ", with client.json for an administrator and worker.json for workers. Next, try:\n"
+      ", with client.json for an administrator, worker.json for workers and ps.json for parameter "
+      "servers. Next, try:\n"
       "  accrete coordinator --state ",
       ShellWord(flags.state),
       flags.advertise.empty() ? ""

@@ -71,7 +71,7 @@ std::string DescribeFamily(const v1::Builder& builder) {
   return absl::StrCat(net.hidden().empty() ? "linear" : "net ", absl::StrJoin(net.hidden(), "-"),
                       net.has_periodic() ? ", periodic" : "", net.ranks() ? ", ranks" : "",
                       net.arithmetic() > 0 ? ", derived features" : "", ", ",
-                      Count(net.epochs(), "epoch"));
+                      net.has_steps() ? Count(net.steps(), "step") : Count(net.epochs(), "epoch"));
 }
 
 std::string DescribeRecipe(const v1::Builder& builder) {
@@ -136,6 +136,8 @@ std::string DescribeSplit(const v1::Split& split) {
       return absl::StrCat(
           "a hold-out of ", rows,
           split.column().empty() ? "" : " in whole " + Quote(split.column()) + " groups");
+    case v1::Split::NONE:
+      return absl::StrCat("the same ", rows, " that it was trained on");
     case v1::Split::VALIDATION_FILE:
       return absl::StrCat("the ", rows, " of the validation file");
     default:
@@ -203,12 +205,13 @@ std::string DescribeEnsemble(const v1::Manifest& manifest) {
       members.empty() || members.front().weight() == 0
           ? ". None earned any weight, so it predicts the label's prior.\n"
           : ":\n" + Tabulate(grid),
-      "Held-out score on ", DescribeSplit(manifest.split()), " (± one standard error):\n",
+      manifest.split().kind() == v1::Split::NONE ? "Score on " : "Held-out score on ",
+      DescribeSplit(manifest.split()), " (± one standard error):\n",
       DescribeScores(winner.evaluation()), DescribeRefit(manifest));
 }
 
 std::string DescribeIteration(const v1::IterationReport& iteration) {
-  Grid subnetworks = {{"", "subnetwork", "held out", "complexity", "weight", "size", "recipe"}};
+  Grid subnetworks = {{"", "subnetwork", "score", "complexity", "weight", "size", "recipe"}};
   for (const v1::SubnetworkReport& report : iteration.subnetworks()) {
     subnetworks.push_back({report.included() ? "*" : " ", report.name(),
                            DescribeHeadline(report.evaluation()),
@@ -217,7 +220,7 @@ std::string DescribeIteration(const v1::IterationReport& iteration) {
                            DescribeRecipe(report.builder()) +
                                (report.failure().empty() ? "" : ": " + report.failure())});
   }
-  Grid candidates = {{"", "candidate", "held out", "objective", "members", "size"}};
+  Grid candidates = {{"", "candidate", "score", "objective", "members", "size"}};
   for (const v1::CandidateReport& report : iteration.candidates()) {
     candidates.push_back({report.included() ? "*" : " ", report.name(),
                           DescribeHeadline(report.evaluation()), Number(report.objective()),

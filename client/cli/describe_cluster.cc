@@ -24,7 +24,7 @@ std::string DescribeActivity(const v1::JobStatus& job) {
 }  // namespace
 
 std::string DescribeJobs(std::span<const v1::JobStatus> jobs) {
-  Grid grid = {{"job", "state", "owner", "label", "time", "iterations", "held out"}};
+  Grid grid = {{"job", "state", "owner", "label", "time", "iterations", "score"}};
   for (const v1::JobStatus& job : jobs) {
     grid.push_back(
         {job.id(), absl::AsciiStrToLower(v1::JobStatus::State_Name(job.state())), job.owner(),
@@ -48,6 +48,14 @@ std::string DescribeWorkers(const v1::ListWorkersResponse& listed) {
          absl::StrFormat("%.1f GB", static_cast<double>(status.worker().memory_bytes()) / 1e9)});
   }
   return Tabulate(grid);
+}
+
+std::string DescribeServers(const v1::ListWorkersResponse& listed) {
+  if (listed.servers().empty()) return "";
+  Grid grid = {{"parameter server", "address", "nets"}};
+  for (const v1::ServerStatus& server : listed.servers())
+    grid.push_back({server.id(), server.address(), absl::StrCat(server.nets())});
+  return "\n" + Tabulate(grid);
 }
 
 std::string DescribeTokens(const v1::TokenList& listed) {

@@ -12,6 +12,8 @@ namespace accrete::cli {
 
 std::string DescribeJobs(std::span<const v1::JobStatus> jobs);
 std::string DescribeWorkers(const v1::ListWorkersResponse& listed);
+// Empty if there are none.
+std::string DescribeServers(const v1::ListWorkersResponse& listed);
 std::string DescribeTokens(const v1::TokenList& listed);
 
 }  // namespace accrete::cli

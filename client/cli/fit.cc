@@ -15,6 +15,7 @@
 #include "client/cli/describe.h"
 #include "client/cli/fit_state.h"
 #include "client/cli/interrupt.h"
+#include "client/cli/local_servers.h"
 #include "client/cli/progress.h"
 #include "client/cli/search_request.h"
 #include "client/cli/terminal.h"
@@ -48,6 +49,7 @@ constexpr const char* kUser = "fit";
 struct Fitting {
   const Flags& flags;
   Server& server;
+  LocalServers& parameter_servers;
   Client client;
   std::optional<v1::JobStatus> earlier;
   double start = 0;
@@ -56,6 +58,7 @@ struct Fitting {
 absl::StatusOr<std::string> StartJob(const Fitting& fitting) {
   const std::string& folder = fitting.flags.state;
   ASSIGN_OR_RETURN(const SearchRequest request, ReadSearchRequest(fitting.flags.search));
+  RETURN_IF_ERROR(fitting.parameter_servers.Start(request.spec, fitting.server));
   if (fitting.earlier) {
     RETURN_IF_ERROR(MendTable(fitting.server.coordinator().store(), request.dataset));
     RETURN_IF_ERROR(PickUp(fitting.client, *fitting.earlier, request, folder));
@@ -108,10 +111,14 @@ absl::Status Fit(const Flags& flags) {
   RETURN_IF_ERROR(flags.out.empty() ? CheckWritable("./.accrete") : CheckOutput(flags.out, inputs));
   ASSIGN_OR_RETURN(State state, OpenFitState(flags.state));
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::InProcess(std::move(state)));
-  Fitting fitting{flags, *server, Client(server->Connect(kUser, v1::TokenInfo::USER)), {}, start};
+  LocalServers parameter_servers;
+  Fitting fitting{
+      flags, *server, parameter_servers, Client(server->Connect(kUser, v1::TokenInfo::USER)),
+      {},    start};
   ASSIGN_OR_RETURN(fitting.earlier, PauseEarlierJob(fitting.client));
   const int threads = flags.threads.value_or(AvailableResources().cores);
   accrete::Worker::Options options{.slots = threads};
+  options.dialer = [&](const std::string& address) { return parameter_servers.Dial(address); };
   if (flags.state.empty()) {
     options.shortcut = [&blobs = server->coordinator().store().blobs()](const std::string& hash) {
       return blobs.Peek(hash, 0, SIZE_MAX);

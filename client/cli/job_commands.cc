@@ -53,12 +53,13 @@ absl::Status ShowCluster(const Client& client, const Flags& flags) {
   if (flags.json) {
     return Print(absl::StrCat(R"({"jobs":)", ToJsonList(listing.jobs), R"(,"has_more":)",
                               listing.has_more ? "true" : "false", R"(,"workers":)",
-                              ToJsonList(workers.workers()), "}\n"));
+                              ToJsonList(workers.workers()), R"(,"servers":)",
+                              ToJsonList(workers.servers()), "}\n"));
   }
   if (listing.jobs.empty())
     Note("There are no jobs yet. Start one with: accrete submit train.csv --label COLUMN");
   return Print((listing.jobs.empty() ? "" : DescribeJobs(listing.jobs) + "\n") +
-               DescribeWorkers(workers));
+               DescribeWorkers(workers) + DescribeServers(workers));
 }
 
 }  // namespace
@@ -94,8 +95,7 @@ absl::Status Wait(const Flags& flags) {
     return absl::AbortedError("the job ended without a model: " + status.reason());
   if (status.state() == v1::JobStatus::FAILED)
     return absl::AbortedError("the job failed: " + status.reason());
-  Note(absl::StrCat("The job ended because ", status.reason(),
-                    ".\nHeld-out score (± one standard error):\n",
+  Note(absl::StrCat("The job ended because ", status.reason(), ".\nScore (± one standard error):\n",
                     DescribeScores(status.evaluation()), "Next, try:\n  ",
                     JobCommand("download", flags), " --out model.accrete"));
   return absl::OkStatus();

@@ -43,9 +43,28 @@ CLI::App& AddStateCommand(Usage& usage, const std::string& name, const std::stri
   return added;
 }
 
-void AddIdentityFlags(CLI::App& command, Flags& flags) {
+CLI::App& AddMachineCommand(Usage& usage, const std::string& name, const std::string& description,
+                            Command command) {
+  CLI::App& added = usage.Add(usage.app, name, description, command);
+  added.add_option("--connect", usage.flags.connect, "The coordinator's " + name + ".json")
+      ->type_name("FILE")
+      ->required();
+  return added;
+}
+
+void AddListenFlag(CLI::App& command, std::string& address) {
+  command.add_option("--listen", address, "Port 0 picks a free one")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+}
+
+void AddAdvertiseFlag(CLI::App& command, Flags& flags) {
   command.add_option("--advertise", flags.advertise, "The address that others dial")
       ->type_name("HOST:PORT");
+}
+
+void AddIdentityFlags(CLI::App& command, Flags& flags) {
+  AddAdvertiseFlag(command, flags);
   const auto add_file = [&](const std::string& name, std::string& path, const std::string& help) {
     return command.add_option(name, path, help)->type_name("FILE")->check(NotEmpty);
   };
@@ -85,18 +104,13 @@ void AddOperatorCommands(Usage& usage) {
   Flags& flags = usage.flags;
   CLI::App& coordinator = AddStateCommand(usage, "coordinator",
                                           "Run a coordinator for workers and clients", Coordinator);
-  coordinator.add_option("--listen", flags.listen, "Port 0 picks a free one")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
+  AddListenFlag(coordinator, flags.listen);
   AddIdentityFlags(coordinator, flags);
   coordinator.add_option("--metrics", flags.metrics, "Serve Prometheus metrics here")
       ->type_name("HOST:PORT");
   AddLimitFlags(coordinator, flags.coordinator);
 
-  CLI::App& worker = usage.Add(usage.app, "worker", "Train for a coordinator", Worker);
-  worker.add_option("--connect", flags.connect, "The coordinator's worker.json")
-      ->type_name("FILE")
-      ->required();
+  CLI::App& worker = AddMachineCommand(usage, "worker", "Train for a coordinator", Worker);
   worker.add_option("--slots", flags.threads, "Tasks at a time; by default one for each core")
       ->check(CLI::Range(1, kMostThreads));
   worker
@@ -104,6 +118,9 @@ void AddOperatorCommands(Usage& usage) {
                   "For its tasks, like 8GB; by default all that it has")
       ->type_name("SIZE")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""));
+  CLI::App& ps = AddMachineCommand(usage, "ps", "Serve the parameters of replicated nets", Ps);
+  AddListenFlag(ps, flags.ps_listen);
+  AddAdvertiseFlag(ps, flags);
   usage.Add(usage.app, "slot", "A worker's child process", Slot).group("");
 
   AddIdentityFlags(
@@ -155,7 +172,7 @@ void AddTokenCommands(Usage& usage) {
                        "Write a connection file with a new token, and print its id", CreateToken);
   create.add_option("USER", flags.user, "Whose it is")->required();
   create.add_option("--role", flags.role, "What it may do")
-      ->check(CLI::IsMember({"user", "admin", "worker", "monitor"}))
+      ->check(CLI::IsMember({"user", "admin", "worker", "ps", "monitor"}))
       ->capture_default_str();
   create.add_option("--out", flags.out, "By default USER.json")->type_name("FILE")->check(NotEmpty);
   AddClientCommand(usage, token, "list", "List the tokens' ids, users and roles", ListTokens)

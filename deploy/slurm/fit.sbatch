@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
-# Runs a coordinator and one worker on each node of its allocation, and leaves the model.
+# Runs a coordinator, and a worker and a parameter server on each node of its allocation, and leaves
+# the model.
 #
 #   sbatch [SBATCH OPTION]... deploy/slurm/fit.sbatch MODEL TRAIN --label COL [SEARCH FLAG]...
 #
 # The nodes must share the folder that it is submitted from. A job that is requeued picks up where
 # it stopped, and one that nears Slurm's time limit saves its best model so far.
 #
-#   ACCRETE          the program, if it is not on the PATH
-#   ACCRETE_LISTEN   where the coordinator listens; by default a free port on all addresses
+#   ACCRETE           the program, if it is not on the PATH
+#   ACCRETE_LISTEN    where the coordinator listens; by default a free port on all addresses
+#   ACCRETE_SERVERS   the parameter servers on each node; by default 1
 #
 #SBATCH --job-name=accrete
 #SBATCH --requeue
@@ -56,11 +58,21 @@ if [[ ! -s $state/job ]]; then
 fi
 job=$(<"$state/job")
 
-# Each worker takes all that the allocation has on its node.
-env -u SLURM_CPUS_PER_TASK -u SLURM_NTASKS_PER_NODE \
-  srun --nodes="$SLURM_JOB_NUM_NODES" --ntasks="$SLURM_JOB_NUM_NODES" --whole --no-kill \
-  --kill-on-bad-exit=0 --wait=0 "$accrete" worker --connect "$state/worker.json" \
-  2>>"$state/workers.log" &
+# Each process may use all that the allocation has on its node.
+on_each_node() {
+  local count=$1
+  shift
+  exec env -u SLURM_CPUS_PER_TASK -u SLURM_NTASKS_PER_NODE \
+    srun --nodes="$SLURM_JOB_NUM_NODES" --ntasks=$((count * SLURM_JOB_NUM_NODES)) \
+    --distribution=cyclic --whole --overlap --overcommit --no-kill --kill-on-bad-exit=0 --wait=0 \
+    "$accrete" "$@" 2>>"$state/$1.log"
+}
+servers=()
+if ((${ACCRETE_SERVERS:-1} > 0)); then
+  on_each_node "${ACCRETE_SERVERS:-1}" ps --connect "$state/ps.json" --listen 0.0.0.0:0 &
+  servers=($!)
+fi
+on_each_node 1 worker --connect "$state/worker.json" &
 workers=$!
 "$accrete" wait "$job" &
 waiting=$!
@@ -80,8 +92,8 @@ if [[ ${ended:-} != "$waiting" ]]; then
 fi
 "$accrete" download "$job" --out "$model"
 
-kill "$workers" 2>/dev/null || true
-wait "$workers" || true
+kill "$workers" "${servers[@]}" 2>/dev/null || true
+wait "$workers" "${servers[@]}" || true
 kill "$coordinator"
 wait "$coordinator"
 ((outcome != 0)) || rm -r "$state"

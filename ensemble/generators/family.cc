@@ -58,11 +58,14 @@ Family::Family(std::vector<Recipe> recipes, const SearchHistory& history, bool a
 
 void Family::Read(const v1::SubnetworkReport& report) {
   KeepBest(report, best_of_all_);
-  if (report.builder().family_case() != kind_) return;
-  KeepBest(report, best_);
-  std::erase_if(untried_,
-                [&](const Recipe& one) { return one.builder.name() == report.builder().name(); });
-  seconds_ += SecondsSpent(history_, report);
+  if (report.builder().family_case() == kind_) KeepBest(report, best_);
+  NoteTried(report.builder(), SecondsSpent(history_, report));
+}
+
+void Family::NoteTried(const v1::Builder& builder, double seconds) {
+  if (builder.family_case() != kind_) return;
+  std::erase_if(untried_, [&](const Recipe& one) { return one.builder.name() == builder.name(); });
+  seconds_ += seconds;
   ++tried_;
 }
 

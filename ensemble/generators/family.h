@@ -28,6 +28,8 @@ class Family {
   // The family with the most has had the least time for its weight.
   double Appetite() const;
   void Charge(double seconds) { seconds_ += seconds; }
+  // Counts an earlier proposal, if it is of this family.
+  void NoteTried(const v1::Builder& builder, double seconds);
 
   // The loss on the first folds past which a newcomer is unlikely to add anything.
   std::optional<double> GiveUpLoss() const;

@@ -24,7 +24,6 @@ struct TimeBudget {
 
 // All that a generator sees. It is borrowed for the call.
 struct SearchHistory {
-  int iteration() const { return static_cast<int>(reports.size()); }
   // The report of a subnetwork that an earlier iteration proposed.
   const v1::SubnetworkReport& Find(const std::string& name) const;
 
@@ -34,6 +33,9 @@ struct SearchHistory {
   const v1::CandidateReport* incumbent = nullptr;
   std::optional<TimeBudget> budget;
   v1::Cost bounds;  // On all the members together. 0 is no bound.
+  // With lookahead there are iterations between the last report and this one, with these builders.
+  int iteration = 0;
+  std::vector<v1::Builder> unreported;
 };
 
 struct Proposal {

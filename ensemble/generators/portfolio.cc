@@ -34,7 +34,7 @@ class Planner {
       : history_(history),
         races_(std::ranges::count(options.without(), Portfolio::RACING) == 0),
         forecast_(history),
-        random_(DeriveSeed(DeriveSeed(history.seed, "portfolio"), history.iteration())),
+        random_(DeriveSeed(DeriveSeed(history.seed, "portfolio"), history.iteration)),
         families_(SurveyFamilies(options, history)),
         slots_(history.budget ? history.budget->slots : 2),
         // Without a limit, the search is planned as if it had a few minutes.
@@ -43,12 +43,16 @@ class Planner {
         left_(history.budget ? slots_ * history.budget->seconds_left : kUnbounded) {}
 
   Proposal Plan() && {
+    for (const v1::Builder& builder : history_.unreported) {
+      const double seconds = forecast_.AllFolds(builder).seconds;
+      for (Family& family : families_) family.NoteTried(builder, seconds);
+    }
     for (Family& family : families_) {
       while (const std::optional<Recipe> recipe = family.TakeOpener(Due()))
         Add(family, recipe->builder, recipe->time_share * std::min(total_, 2 * left_));
     }
     // An opening iteration is filled up only to keep the slots busy.
-    const double wanted = history_.iteration() > 1 ? kIterationShare * total_ : 0;
+    const double wanted = history_.iteration > 1 ? kIterationShare * total_ : 0;
     while (proposal_.entries.empty() || HasRoom(wanted)) {
       Family& family = *std::ranges::max_element(families_, {}, &Family::Appetite);
       double room = std::min(kLargestBuilderShare * total_, left_ - planned_);
@@ -71,7 +75,7 @@ class Planner {
 
   // An early recipe waits for the second iteration unless it fills the slots.
   Recipe::Due Due() const {
-    if (history_.iteration() > 0) return Recipe::kSecond;
+    if (history_.iteration > 0) return Recipe::kSecond;
     return folds() < slots_ ? Recipe::kFirst : Recipe::kEarly;
   }
 
@@ -80,7 +84,8 @@ class Planner {
   }
 
   bool HasRoom(double wanted) const {
-    return planned_ < 0.8 * Target(wanted) && history_.incumbent != nullptr &&
+    const bool must_bring_a_model = history_.incumbent == nullptr && history_.unreported.empty();
+    return planned_ < 0.8 * Target(wanted) && !must_bring_a_model &&
            std::ssize(proposal_.entries) < std::min(kMostBuildersPerSlot * slots_, 64);
   }
 

@@ -22,6 +22,10 @@ std::optional<double> FirstFoldsLoss(const std::vector<std::optional<v1::TrainRe
 
 }  // namespace
 
+std::string Prefixed(size_t iteration, const std::string& name) {
+  return absl::StrCat("t", iteration, "_", name);
+}
+
 int FirstFoldCount(int folds) { return std::max(1, folds / 3); }
 
 bool Subnetwork::IsDropped() const {
@@ -32,6 +36,18 @@ size_t Subnetwork::CountWantedFolds() const {
   if (IsDropped()) return FirstFoldCount(static_cast<int>(folds.size()));
   const auto failed = std::ranges::find_if_not(failures, &std::string::empty);
   return failed == failures.end() ? folds.size() : failed - failures.begin() + 1;
+}
+
+bool Subnetwork::HasWantedFolds() const {
+  for (size_t fold = CountWantedFolds(); fold-- > 0;) {
+    if (!folds[fold] && failures[fold].empty()) return false;
+  }
+  return true;
+}
+
+int Subnetwork::CountTrainedFolds() const {
+  return static_cast<int>(
+      std::ranges::count_if(folds, [](const auto& fold) { return fold.has_value(); }));
 }
 
 void Subnetwork::SummarizeFolds() {
@@ -52,9 +68,7 @@ void Subnetwork::SummarizeFolds() {
       best_at +=
           static_cast<double>(steps.kept()) / std::max(static_cast<double>(steps.taken()), 1.0);
     } else if (report.failure().empty()) {
-      report.set_failure(failures[fold].empty()
-                             ? "the time ran out before all its folds were trained"
-                             : failures[fold]);
+      report.set_failure(failures[fold]);
     }
   }
   report.set_steps(taken / std::max(report.folds(), 1));
@@ -75,7 +89,7 @@ void Pool::Evict(const v1::CandidateReport* incumbent, int reserves) {
   std::erase_if(subnetworks_, [](const Subnetwork& one) { return !one.report.failure().empty(); });
   std::vector<std::pair<double, std::string>> losers;
   for (const Subnetwork& subnetwork : subnetworks_) {
-    if (FindMember(incumbent, subnetwork.name()) == nullptr)
+    if (!subnetwork.is_new && FindMember(incumbent, subnetwork.name()) == nullptr)
       losers.emplace_back(subnetwork.report.evaluation().loss(), subnetwork.name());
   }
   std::ranges::sort(losers);

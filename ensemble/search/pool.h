@@ -19,6 +19,11 @@ struct Subnetwork {
   bool IsDropped() const;
   // Folds after one that has failed are not, as it will never be mixed.
   size_t CountWantedFolds() const;
+  // Whether each of those has a result or a failure.
+  bool HasWantedFolds() const;
+  int CountTrainedFolds() const;
+  // Whether its iteration is the next to be committed.
+  bool IsDue() const { return is_new && iterations_ahead == 0; }
   // Completes the report but for its scores, once no more folds will come.
   void SummarizeFolds();
 
@@ -28,8 +33,12 @@ struct Subnetwork {
   std::vector<std::optional<v1::TrainResult>> folds;
   std::vector<std::string> failures;  // By fold.
   std::optional<v1::TrainResult> refit;
-  bool is_new = true;
+  bool is_new = true;        // Its iteration is not committed.
+  int iterations_ahead = 0;  // So many must be committed before its own.
 };
+
+// The name of a subnetwork or a candidate of that iteration.
+std::string Prefixed(size_t iteration, const std::string& name);
 
 // How many of a subnetwork's folds are its first ones.
 int FirstFoldCount(int folds);
@@ -44,7 +53,7 @@ class Pool {
   Subnetwork* Find(const std::string& name);
   const Subnetwork* Find(const std::string& name) const;
 
-  // Keeps the incumbent's members, and the `reserves` of least loss among the rest.
+  // Keeps the new ones, the incumbent's members, and the `reserves` of least loss among the rest.
   void Evict(const v1::CandidateReport* incumbent, int reserves);
 
  private:

@@ -9,33 +9,12 @@
 #include "ensemble/generators/forecast.h"
 #include "ensemble/model/model_file.h"
 #include "ensemble/search/bounds.h"
-#include "ensemble/search/strategies.h"
-#include "proto/spec/options.h"
 
 namespace accrete {
 namespace {
 
 // The least fall of the objective, as a share of it, that renews the spec's patience.
 constexpr double kLeastGain = 1e-3;
-
-std::string Prefixed(size_t iteration, const std::string& name) {
-  return absl::StrCat("t", iteration, "_", name);
-}
-
-// The lowest objective wins, and the earliest of equals, which is the incumbent if there is one.
-void MarkWinner(v1::IterationReport& report, bool has_incumbent, bool force_grow) {
-  v1::CandidateReport* winner = nullptr;
-  for (int i = has_incumbent && force_grow ? 1 : 0; i < report.candidates_size(); ++i) {
-    v1::CandidateReport& candidate = *report.mutable_candidates(i);
-    if (candidate.failure().empty() &&
-        (winner == nullptr || candidate.objective() < winner->objective())) {
-      winner = &candidate;
-    }
-  }
-  if (winner == nullptr && has_incumbent) winner = report.mutable_candidates(0);
-  for (v1::CandidateReport& candidate : *report.mutable_candidates())
-    candidate.set_included(&candidate == winner);
-}
 
 // The cause, from an iteration without a winner.
 std::string ExplainFailure(const v1::IterationReport& report) {
@@ -60,15 +39,44 @@ void Search::Extend(v1::JobSpec spec) {
     bounds_.set_bytes(std::max(bounds_.bytes(), MemberBounds(spec_, shape_).bytes()));
 }
 
-IterationPlan Search::BeginIteration(std::optional<TimeBudget> budget) {
+int Search::CountOpenIterations() const {
+  const std::vector<Subnetwork>& all = pool_.all();
+  return all.empty() || !all.back().is_new ? 0 : all.back().iterations_ahead + 1;
+}
+
+bool Search::MayBeginIteration() const {
+  const int open = CountOpenIterations();
+  return open <= spec_.lookahead() &&
+         (!spec_.has_iterations() || std::ssize(reports_) + open < spec_.iterations());
+}
+
+SearchHistory Search::HistoryFor(int iteration, std::optional<TimeBudget> budget) const {
   if (budget) budget->seconds_spent = seconds_spent_;
-  const SearchHistory history{shape_, spec_.seed(), reports_, incumbent(), budget, bounds_};
+  const auto seen = std::span(reports_).first(std::max(iteration - spec_.lookahead(), 0));
+  SearchHistory history{
+      shape_,  spec_.seed(), seen, seen.empty() ? nullptr : Winner(seen.back()), std::move(budget),
+      bounds_, iteration};
+  for (const v1::IterationReport& unseen : std::span(reports_).subspan(seen.size())) {
+    for (const v1::SubnetworkReport& report : unseen.subnetworks())
+      history.unreported.push_back(report.builder());
+  }
+  for (const Subnetwork& subnetwork : pool_.all()) {
+    if (subnetwork.is_new) history.unreported.push_back(subnetwork.report.builder());
+  }
+  return history;
+}
+
+IterationPlan Search::BeginIteration(std::optional<TimeBudget> budget) {
+  const int ahead = CountOpenIterations();
+  const SearchHistory history =
+      HistoryFor(static_cast<int>(reports_.size()) + ahead, std::move(budget));
   const Proposal proposal = Propose(spec_.generator(), history);
   const Forecast forecast(history);
   IterationPlan plan{.time_share = proposal.time_share};
   for (const auto& [builder, give_up_loss] : proposal.entries) {
     Subnetwork& subnetwork = pool_.all().emplace_back();
-    subnetwork.report.set_name(Prefixed(reports_.size(), builder.name()));
+    subnetwork.report.set_name(Prefixed(history.iteration, builder.name()));
+    subnetwork.iterations_ahead = ahead;
     *subnetwork.report.mutable_builder() = builder;
     subnetwork.seed = DeriveSeed(DeriveSeed(spec_.seed(), subnetwork.name()), builder.seed());
     subnetwork.give_up_loss = give_up_loss;
@@ -82,26 +90,14 @@ IterationPlan Search::BeginIteration(std::optional<TimeBudget> budget) {
   // Until there is a model the cheapest go first, to be sure of one. After that the folds that
   // decide a race do, and then the longest, so that all slots end together.
   std::ranges::stable_sort(plan.tasks, {}, [&](const PlannedTask& one) {
-    if (incumbent() == nullptr) return std::pair(false, one.seconds);
+    if (incumbent() == nullptr && ahead == 0) return std::pair(false, one.seconds);
     return std::pair(one.task.train().fold() >= FirstFoldCount(shape_.folds()), -one.seconds);
   });
   return plan;
 }
 
-std::optional<v1::Task> Search::BeginMixing() {
-  bool any_complete = false;
-  for (Subnetwork& subnetwork : pool_.all()) {
-    if (!subnetwork.is_new) continue;
-    subnetwork.SummarizeFolds();
-    any_complete |= subnetwork.report.failure().empty();
-  }
-  if (!any_complete) {
-    Commit({});
-    return std::nullopt;
-  }
-  v1::Task task = NewTask(++tasks_made_);
-  *task.mutable_mix() = DescribeMixing();
-  return task;
+void Search::AbandonOpenIterations() {
+  std::erase_if(pool_.all(), [](const Subnetwork& one) { return one.is_new; });
 }
 
 std::vector<PlannedTask> Search::BeginRefit() {
@@ -137,44 +133,6 @@ std::vector<PlannedTask> Search::PlanRefit() const {
   return tasks;
 }
 
-v1::MixTask Search::DescribeMixing() const {
-  v1::MixTask task;
-  Lineup lineup;
-  *task.mutable_bounds() = bounds_;
-  for (const Subnetwork& subnetwork : pool_.all()) {
-    const v1::SubnetworkReport& report = subnetwork.report;
-    if (!report.failure().empty()) continue;
-    v1::MixTask::Subnetwork& entry = *task.add_subnetworks();
-    entry.set_name(report.name());
-    entry.set_complexity(report.builder().complexity());
-    entry.set_is_new(subnetwork.is_new);
-    *entry.mutable_cost() = report.cost();
-    entry.mutable_cost()->set_bytes(report.cost().bytes() + ManifestBytesPerMember(shape_.head));
-    for (const auto& fold : subnetwork.folds) entry.add_logits(fold->logits());
-    lineup.pool.push_back(report.name());
-    if (subnetwork.is_new) lineup.newcomers.push_back({report.name(), report.builder().name()});
-    if (const auto* member = FindMember(incumbent(), report.name())) {
-      entry.set_weight(member->weight());
-      lineup.incumbent.push_back(report.name());
-    }
-  }
-  for (const v1::EnsemblerSpec& ensembler : spec_.ensemblers()) {
-    for (int i = 0; i < spec_.strategies_size(); ++i) {
-      for (const Group& group : FormGroups(spec_.strategies(i), lineup)) {
-        v1::MixTask::Candidate& candidate = *task.add_candidates();
-        candidate.set_name(Prefixed(reports_.size(), group.name + "_" + ChosenKind(ensembler)));
-        *candidate.mutable_ensembler() = ensembler;
-        candidate.set_prune(group.prune);
-        for (const std::string& name : group.members) {
-          candidate.add_members(
-              static_cast<int>(std::ranges::find(lineup.pool, name) - lineup.pool.begin()));
-        }
-      }
-    }
-  }
-  return task;
-}
-
 void Search::Record(const v1::Task& task, const v1::TaskResult& result, double seconds) {
   const std::string failure =
       result.failure().empty() ? "the worker's answer did not fit the task" : result.failure();
@@ -189,14 +147,8 @@ void Search::Record(const v1::Task& task, const v1::TaskResult& result, double s
     } else {
       subnetwork.failures[task.train().fold()] = failure;
     }
-  } else if (Answers(task.mix(), result.mix())) {
-    Commit(result.mix());
   } else {
-    for (Subnetwork& subnetwork : pool_.all()) {
-      if (subnetwork.is_new && subnetwork.report.failure().empty())
-        subnetwork.report.set_failure(failure);
-    }
-    Commit({});
+    RecordMixing(task.mix(), result.mix(), failure);
   }
 }
 
@@ -206,49 +158,25 @@ bool Search::Wants(const v1::Task& task) const {
                        pool_.Find(task.train().subnetwork())->CountWantedFolds());
 }
 
+bool Search::WantsAllFolds(const std::string& subnetwork) const {
+  return std::cmp_equal(pool_.Find(subnetwork)->CountWantedFolds(), shape_.folds());
+}
+
 bool Search::HasWholeSubnetwork() const {
   return std::ranges::any_of(pool_.all(), [](const Subnetwork& one) {
-    return std::ranges::all_of(one.folds, [](const auto& fold) { return fold.has_value(); });
+    return one.CountTrainedFolds() == std::ssize(one.folds);
   });
 }
 
-bool Search::Answers(const v1::MixTask& task, const v1::MixResult& result) const {
-  for (const v1::CandidateReport& candidate : result.candidates()) {
-    for (const v1::CandidateReport::Member& member : candidate.members()) {
-      const Subnetwork* subnetwork = pool_.Find(member.name());
-      if (subnetwork == nullptr || !subnetwork->report.failure().empty()) return false;
-    }
-  }
-  return result.candidates_size() == task.candidates_size() &&
-         result.evaluations_size() ==
-             std::ranges::count(task.subnetworks(), true, &v1::MixTask::Subnetwork::is_new);
+bool Search::HasNewFold() const {
+  return std::ranges::any_of(
+      pool_.all(), [](const Subnetwork& one) { return one.is_new && one.CountTrainedFolds() > 0; });
 }
 
-void Search::Commit(const v1::MixResult& mixed) {
-  v1::IterationReport report;
-  report.set_iteration(static_cast<int>(reports_.size()));
-  if (incumbent() != nullptr) *report.add_candidates() = *incumbent();
-  for (const v1::CandidateReport& candidate : mixed.candidates()) {
-    v1::Cost& cost = *(*report.add_candidates() = candidate).mutable_cost();
-    for (const auto& member : candidate.members())
-      AddCost(pool_.Find(member.name())->report.cost(), cost);
-  }
-  MarkWinner(report, incumbent() != nullptr, spec_.force_grow());
-
-  auto evaluation = mixed.evaluations().begin();
-  for (Subnetwork& subnetwork : pool_.all()) {
-    if (!std::exchange(subnetwork.is_new, false)) continue;
-    if (subnetwork.report.failure().empty())
-      *subnetwork.report.mutable_evaluation() = *evaluation++;
-    if (const auto* member = FindMember(Winner(report), subnetwork.report.name())) {
-      subnetwork.report.set_included(true);
-      subnetwork.report.set_weight(member->weight());
-    }
-    *report.add_subnetworks() = subnetwork.report;
-  }
-  reports_.push_back(std::move(report));
-  const bool keeps_reserves = std::ranges::count(spec_.strategies(), v1::JobSpec::POOL) > 0;
-  pool_.Evict(incumbent(), keeps_reserves ? spec_.reserves() : 0);
+std::optional<double> Search::SecondsOfOtherFolds(const v1::TrainTask& task) const {
+  const int trained = pool_.Find(task.subnetwork())->CountTrainedFolds();
+  if (trained == 0) return std::nullopt;
+  return seconds_spent_.at(task.subnetwork()) / trained;
 }
 
 std::optional<std::string> Search::ReasonToStop() const {

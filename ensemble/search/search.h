@@ -30,6 +30,7 @@ struct IterationPlan {
 // depend on the order of the results.
 //
 // One iteration is: BeginIteration; Record each training task; BeginMixing; Record the mix task.
+// With lookahead, later ones begin while it is open, and all are mixed and committed in order.
 // After the last, if the split kept rows out of all training: BeginRefit; Record each task.
 class Search {
  public:
@@ -45,9 +46,19 @@ class Search {
   // Goes on under a spec that differs in its limits, with the patience renewed.
   void Extend(v1::JobSpec spec);
 
+  // Those that are begun and not committed.
+  int CountOpenIterations() const;
+  // Whether the spec's lookahead and its limit on iterations allow another beside them.
+  bool MayBeginIteration() const;
+  // What it proposes does not depend on how far the iterations within its lookahead have got.
   IterationPlan BeginIteration(std::optional<TimeBudget> budget);
+  // Forgets them. Their tasks must not be recorded.
+  void AbandonOpenIterations();
 
-  // Subnetworks that still lack a fold are reported and left out. If that leaves none, the
+  // Whether there is an open iteration, and the oldest has an answer to every task that it wants.
+  bool IsReadyToMix() const;
+
+  // Subnetworks with a fold that has failed are reported and left out. If that leaves none, the
   // iteration is committed at once and there is no task.
   std::optional<v1::Task> BeginMixing();
 
@@ -61,14 +72,22 @@ class Search {
   void Record(const v1::Task& task, const v1::TaskResult& result, double seconds);
   // False for the remaining tasks of a subnetwork that has been dropped, or has failed.
   bool Wants(const v1::Task& task) const;
+  bool WantsAllFolds(const std::string& subnetwork) const;
 
   // Whether any subnetwork has all its folds, so that mixing now would give a model.
   bool HasWholeSubnetwork() const;
+  // Whether an open iteration has trained any fold.
+  bool HasNewFold() const;
+  // The mean of what the other folds of a training task have taken, if any is done.
+  std::optional<double> SecondsOfOtherFolds(const v1::TrainTask& task) const;
+  // The most that a task has spent on the data and its shared features.
+  double longest_shared() const { return longest_shared_; }
 
   // Why there should be no further iteration, if that is so. Time is the caller's business.
   std::optional<std::string> ReasonToStop() const;
 
   const v1::JobSpec& spec() const { return spec_; }
+  const std::string& dataset() const { return dataset_; }
   const TableShape& shape() const { return shape_; }
   const std::vector<v1::IterationReport>& reports() const { return reports_; }
   // Null until an iteration has had a winner.
@@ -79,9 +98,12 @@ class Search {
   std::vector<std::string> ModelBlobs() const;
 
  private:
+  SearchHistory HistoryFor(int iteration, std::optional<TimeBudget> budget) const;
   v1::Task NewTask(uint64_t id) const;
   v1::Task TrainingTask(uint64_t id, const Subnetwork& subnetwork, int fold) const;
   v1::MixTask DescribeMixing() const;
+  void RecordMixing(const v1::MixTask& task, const v1::MixResult& result,
+                    const std::string& failure);
   bool Answers(const v1::MixTask& task, const v1::MixResult& result) const;
   void Commit(const v1::MixResult& mixed);
   // The results that make up the model, member by member.
@@ -95,7 +117,7 @@ class Search {
   std::vector<v1::IterationReport> reports_;
   Pool pool_;
   std::map<std::string, double> seconds_spent_;
-  double longest_shared_ = 0;  // Of any task's shared_seconds.
+  double longest_shared_ = 0;
   uint64_t tasks_made_ = 0;
   int patient_from_ = 0;  // Earlier iterations do not count against the patience.
 };

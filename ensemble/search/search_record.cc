@@ -19,11 +19,15 @@ v1::SearchRecord::Subnetwork SaveSubnetwork(const Subnetwork& subnetwork) {
   }
   if (subnetwork.refit) *saved.mutable_refit() = *subnetwork.refit;
   saved.set_is_new(subnetwork.is_new);
+  saved.set_iterations_ahead(subnetwork.iterations_ahead);
   return saved;
 }
 
 Subnetwork RestoreSubnetwork(const v1::SearchRecord::Subnetwork& saved) {
-  Subnetwork subnetwork{.report = saved.report(), .seed = saved.seed(), .is_new = saved.is_new()};
+  Subnetwork subnetwork{.report = saved.report(),
+                        .seed = saved.seed(),
+                        .is_new = saved.is_new(),
+                        .iterations_ahead = saved.iterations_ahead()};
   if (saved.has_give_up_loss()) subnetwork.give_up_loss = saved.give_up_loss();
   for (const v1::TaskResult& result : saved.folds()) {
     subnetwork.folds.push_back(result.has_train() ? std::optional(result.train()) : std::nullopt);

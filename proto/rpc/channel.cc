@@ -8,10 +8,18 @@
 #include <mutex>
 #include <utility>
 
+#include "absl/synchronization/mutex.h"
 #include "base/status.h"
 
 namespace accrete {
 namespace {
+
+// Debian builds Abseil for debugging, so that each of gRPC's many locks would go through one global
+// check for deadlocks. Whatever uses gRPC here links this file.
+[[maybe_unused]] const bool kLocksAreUnchecked = [] {
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  return true;
+}();
 
 absl::StatusOr<Connection> ReadTrustedConnection(const std::string& path) {
   ASSIGN_OR_RETURN(Connection connection, ReadConnectionFile(path));
@@ -21,10 +29,12 @@ absl::StatusOr<Connection> ReadTrustedConnection(const std::string& path) {
   return connection;
 }
 
-std::shared_ptr<grpc::Channel> Dial(const Connection& connection) {
+}  // namespace
+
+std::shared_ptr<grpc::Channel> Dial(const Connection& connection, int largest_message) {
   grpc::ChannelArguments arguments;
   arguments.SetSslTargetNameOverride(connection.server_name);
-  arguments.SetMaxReceiveMessageSize(kLargestMessage);
+  arguments.SetMaxReceiveMessageSize(largest_message);
   // A proxy from the environment would capture even loopback.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   // A new channel would otherwise inherit the pauses between an old one's tries.
@@ -36,13 +46,28 @@ std::shared_ptr<grpc::Channel> Dial(const Connection& connection) {
   return grpc::CreateCustomChannel(connection.address, credentials, arguments);
 }
 
+std::unique_ptr<grpc::ClientContext> NewCall(const std::string& token,
+                                             std::optional<double> seconds) {
+  auto context = std::make_unique<grpc::ClientContext>();
+  // Not call credentials, which in-process channels drop.
+  context->AddMetadata("authorization", "Bearer " + token);
+  if (seconds) {
+    context->set_deadline(std::chrono::system_clock::now() +
+                          std::chrono::milliseconds(static_cast<int64_t>(*seconds * 1000)));
+  }
+  return context;
+}
+
 // gRPC gives any of these when a server goes away in the middle of a call.
-bool IsLost(grpc::StatusCode code) {
+bool IsLost(const grpc::Status& status) {
+  const grpc::StatusCode code = status.error_code();
   return code == grpc::UNAVAILABLE || code == grpc::DEADLINE_EXCEEDED || code == grpc::CANCELLED ||
          code == grpc::UNKNOWN;
 }
 
-}  // namespace
+bool IsRefusal(const absl::Status& status) {
+  return absl::IsUnauthenticated(status) || absl::IsPermissionDenied(status);
+}
 
 struct Channel::Way {
   std::string file;  // Empty unless it can be read again.
@@ -54,7 +79,7 @@ struct Channel::Way {
 
 absl::StatusOr<Channel> Channel::Open(const std::string& connection_file) {
   ASSIGN_OR_RETURN(const Connection connection, ReadTrustedConnection(connection_file));
-  Channel channel(Dial(connection), connection.token);
+  Channel channel(Dial(connection, kLargestMessage), connection.token);
   channel.way_->connection = connection;
   channel.way_->is_local = false;
   // A pipe gives its bytes only once.
@@ -79,24 +104,17 @@ std::shared_ptr<grpc::Channel> Channel::transport() const {
   const std::lock_guard lock(way_->mutex);
   if (way_->transport == nullptr) {
     way_->connection = ReadTrustedConnection(way_->file).value_or(way_->connection);
-    way_->transport = Dial(way_->connection);
+    way_->transport = Dial(way_->connection, kLargestMessage);
   }
   return way_->transport;
 }
 
 std::unique_ptr<grpc::ClientContext> Channel::NewCall(std::optional<double> seconds) const {
-  auto context = std::make_unique<grpc::ClientContext>();
-  // Not call credentials, which in-process channels drop.
-  context->AddMetadata("authorization", "Bearer " + connection().token);
-  if (seconds) {
-    context->set_deadline(std::chrono::system_clock::now() +
-                          std::chrono::milliseconds(static_cast<int64_t>(*seconds * 1000)));
-  }
-  return context;
+  return accrete::NewCall(connection().token, seconds);
 }
 
 absl::Status Channel::Outcome(const grpc::Status& status) const {
-  if (!IsLost(status.error_code()))
+  if (!IsLost(status))
     return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
   const std::lock_guard lock(way_->mutex);
   if (!way_->is_local) way_->transport = nullptr;

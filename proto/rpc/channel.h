@@ -6,12 +6,27 @@
 
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "proto/rpc/connection_file.h"
 
 namespace accrete {
+
+// Reports list every member of every candidate, so they can outgrow gRPC's default of 4 MiB.
+inline constexpr int kLargestMessage = 64 << 20;
+
+// Over TLS, trusting only the connection's certificate, which must not be empty.
+std::shared_ptr<grpc::Channel> Dial(const Connection& connection, int largest_message);
+
+// The context of one call with that token, which gives up after `seconds` if they are given.
+std::unique_ptr<grpc::ClientContext> NewCall(const std::string& token,
+                                             std::optional<double> seconds);
+
+// Whether a call has failed because its server is away, or because its token is no good.
+bool IsLost(const grpc::Status& status);
+bool IsRefusal(const absl::Status& status);
 
 // A way to a coordinator, and the token that every call on it carries. Copies share the way.
 // Thread-safe.
@@ -26,20 +41,22 @@ class Channel {
   Connection connection() const;
   std::shared_ptr<grpc::Channel> transport() const;
 
-  // The context of one call, which gives up after `seconds` if they are given.
   std::unique_ptr<grpc::ClientContext> NewCall(std::optional<double> seconds = {}) const;
 
   // The outcome of a call. Unavailable, with the way out: the coordinator could not be reached.
   absl::Status Outcome(const grpc::Status& status) const;
 
-  // One call with one answer.
+  // One call with one answer. `stop` breaks it off.
   template <typename Stub, typename Request, typename Response>
   absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                              Response*),
-                                const Request& request, double seconds) const {
+                                const Request& request, double seconds,
+                                const std::stop_token& stop = {}) const {
     Response response;
     Stub stub(transport());
-    const absl::Status status = Outcome((stub.*method)(NewCall(seconds).get(), request, &response));
+    const auto call = NewCall(seconds);
+    const std::stop_callback cancel(stop, [&] { call->TryCancel(); });
+    const absl::Status status = Outcome((stub.*method)(call.get(), request, &response));
     if (!status.ok()) return status;
     return response;
   }
@@ -50,9 +67,6 @@ class Channel {
 };
 
 grpc::Status ToGrpc(const absl::Status& status);
-
-// Reports list every member of every candidate, so they can outgrow gRPC's default of 4 MiB.
-inline constexpr int kLargestMessage = 64 << 20;
 
 }  // namespace accrete
 

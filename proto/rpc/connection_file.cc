@@ -13,9 +13,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Connection, address, token, certificate, serv
 
 absl::StatusOr<Connection> ReadConnectionFile(const std::string& path) {
   ASSIGN_OR_RETURN(const Blob file, ReadFile(path));
-  const absl::Status refusal = BadInput(path,
-                                        " is not a connection file; use client.json or worker.json "
-                                        "from the coordinator's --state folder");
+  const absl::Status refusal =
+      BadInput(path,
+               " is not a connection file; use client.json, worker.json or ps.json "
+               "from the coordinator's --state folder");
   try {
     auto connection = nlohmann::json::parse(file.bytes()).get<Connection>();
     // gRPC aborts on a header that is not plain text.

@@ -60,6 +60,8 @@ absl::Status CheckColumns(const v1::JobSpec& spec) {
     return BadInput(
         "--order-by makes one forward split, so it cannot go with --group or `folds`; keep one");
   }
+  if (spec.has_group() && spec.has_folds() && spec.folds() == 0)
+    return BadInput("`folds: 0` holds no rows out, so it cannot go with --group; keep one");
   if (spec.has_order_gap() && !spec.has_order_by()) return BadInput("--order-gap needs --order-by");
   std::set<std::string> names;
   for (const v1::ColumnSpec& column : spec.columns()) {
@@ -67,6 +69,17 @@ absl::Status CheckColumns(const v1::JobSpec& spec) {
       return BadInput("`columns` lists ", Quote(column.name()), " twice; keep one");
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckPlacement(const v1::JobSpec& spec) {
+  const v1::PlacementSpec::Replication* options = ReplicationOf(spec);
+  if (options == nullptr || options->staleness() == 0 ||
+      options->staleness() >= options->replicas() - 1) {
+    return absl::OkStatus();
+  }
+  return BadInput("a `staleness` of ", options->staleness(), " keeps at most ",
+                  options->staleness() + 1, " replicas busy; make it at least ",
+                  options->replicas() - 1, ", or 0 for synchronous steps");
 }
 
 absl::Status ResolvePool(v1::GeneratorSpec::Pool& pool) {
@@ -145,6 +158,7 @@ absl::StatusOr<v1::JobSpec> ResolveSpec(v1::JobSpec spec) {
   RETURN_IF_ERROR(ResolveLimits(spec));
   RETURN_IF_ERROR(ResolveGenerator(*spec.mutable_generator()));
   RETURN_IF_ERROR(CheckBounds(spec));
+  RETURN_IF_ERROR(CheckPlacement(spec));
   RETURN_IF_ERROR(ResolveCandidates(spec));
   FillDefaults(spec);
   return spec;
@@ -166,6 +180,12 @@ v1::Builder ResolveBuilder(v1::Builder builder) {
   if (!builder.has_complexity()) builder.set_complexity(std::sqrt(depth));
   FillDefaults(builder);
   return builder;
+}
+
+const v1::PlacementSpec::Replication* ReplicationOf(const v1::JobSpec& spec) {
+  const v1::PlacementSpec& placement = spec.placement();
+  if (placement.has_replication()) return &placement.replication();
+  return placement.round_robin().has_groups() ? &placement.round_robin().groups() : nullptr;
 }
 
 absl::StatusOr<double> ParseTime(const std::string& text) {

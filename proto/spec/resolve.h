@@ -16,6 +16,9 @@ absl::StatusOr<v1::JobSpec> ResolveSpec(v1::JobSpec spec);
 // Fills in a builder's defaults, its complexity among them.
 v1::Builder ResolveBuilder(v1::Builder builder);
 
+// How a spec replicates nets, under either placement. Null if it does not.
+const v1::PlacementSpec::Replication* ReplicationOf(const v1::JobSpec& spec);
+
 // The seconds of a time as users write it: 90, 90s, 10m or 1h30m.
 absl::StatusOr<double> ParseTime(const std::string& text);
 

@@ -34,10 +34,12 @@ void Coordinator::Tick() {
       // The job's status tells of a failure, and its deadline comes again.
       if (job->Tick(ledger_.Now(job->owner()))) ledger_.Commit(job).IgnoreError();
     }
+    if (!sweeps) return;
+    roster_.Sweep();
+    overseer_.Sweep();
+    dealer_.Wake();  // A task may have been waiting for a worker that has gone.
   }
-  if (!sweeps) return;
   next_sweep_ = options_.clock() + kSweepSeconds;
-  dispatcher_.Sweep();
   datasets_.DropExpired();
   store_->Collect();
   store_->RefillReserve();

@@ -6,6 +6,8 @@
 
 #include "server/coordinator/dispatcher.h"
 #include "server/coordinator/job_desk.h"
+#include "server/coordinator/overseer.h"
+#include "server/coordinator/roster_desk.h"
 #include "server/store/keyring.h"
 
 namespace accrete {
@@ -24,6 +26,7 @@ class Coordinator {
   Datasets& datasets() { return datasets_; }
   JobDesk& desk() { return desk_; }
   Dispatcher& dispatcher() { return dispatcher_; }
+  RosterDesk& roster() { return roster_; }
   std::string RenderMetrics() { return metrics_.Render(ledger_); }
 
   // Enforces deadlines. A few times a second it also expires leases and removes unused blobs.
@@ -39,7 +42,12 @@ class Coordinator {
   Ledger ledger_{*store_, options_};
   Metrics metrics_;
   JobDesk desk_{*store_, datasets_, ledger_, options_};
-  Dispatcher dispatcher_{*store_, ledger_, metrics_, options_};
+  Shares shares_;
+  Leases leases_{ledger_, metrics_, options_};
+  Dealer dealer_{ledger_, leases_, shares_, metrics_, options_};
+  Dispatcher dispatcher_{*store_, ledger_, leases_, dealer_, metrics_, options_};
+  RosterDesk roster_{ledger_, leases_, dealer_, metrics_, options_};
+  Overseer overseer_{ledger_, leases_, shares_, metrics_, options_};
   double next_sweep_ = 0;
 };
 

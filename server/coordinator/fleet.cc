@@ -1,57 +1,74 @@
 #include "server/coordinator/fleet.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/log.h"
 
 namespace accrete {
-namespace {
 
 constexpr int kMostSlots = 4096;
 
-}  // namespace
-
-void Fleet::Note(const v1::WorkerInfo& worker, double expires) {
-  const auto [entry, is_new] = workers_.try_emplace(worker.id(), Member{worker});
-  Member& member = entry->second;
-  member.expires = expires;
+void Fleet::Note(const v1::WorkerInfo& worker, double now) {
+  const auto [entry, is_new] = workers_.try_emplace(worker.id());
+  Worker& known = entry->second;
+  known.heard_at = now;
   if (!is_new) return;
-  member.info.clear_leased_bytes();
-  member.info.set_slots(std::clamp(worker.slots(), 1, kMostSlots));
-  slots_ += member.info.slots();
+  known.info = worker;
+  known.info.set_slots(std::clamp(worker.slots(), 1, kMostSlots));
+  slots_ += known.info.slots();
+  ++sizes_[{worker.memory_bytes(), known.info.slots()}];
   Log("worker_joined",
-      {{"worker", worker.id()}, {"host", worker.host()}, {"slots", member.info.slots()}});
+      {{"worker", worker.id()}, {"host", worker.host()}, {"slots", known.info.slots()}});
 }
 
-void Fleet::NoteFull(const std::string& id, bool is_full) {
-  if (const auto found = workers_.find(id); found != workers_.end())
-    found->second.is_full = is_full;
-}
-
-uint64_t Fleet::LargestMemory() const {
-  uint64_t largest = 0;
-  for (const auto& [id, member] : workers_) largest = std::max(largest, member.info.memory_bytes());
-  return largest;
-}
-
-bool Fleet::HasIdleSlot(size_t leases) const {
-  return leases < slots_ &&
-         std::ranges::none_of(workers_, [](const auto& entry) { return entry.second.is_full; });
-}
-
-void Fleet::Forget(const std::string& id, const std::string& reason) {
-  const auto found = workers_.find(id);
+void Fleet::NoteTable(const std::string& worker, const std::string& table) {
+  const auto found = workers_.find(worker);
   if (found == workers_.end()) return;
-  Log("worker_left", {{"worker", id}, {"reason", reason}});
-  slots_ -= found->second.info.slots();
+  std::vector<std::string>& tables = found->second.tables;
+  std::erase(tables, table);
+  tables.push_back(table);
+  if (std::ssize(tables) > found->second.info.slots()) tables.erase(tables.begin());
+}
+
+void Fleet::Forget(const std::string& worker, const std::string& reason) {
+  const auto found = workers_.find(worker);
+  if (found == workers_.end()) return;
+  Log("worker_left", {{"worker", worker}, {"reason", reason}});
+  const Size size{found->second.info.memory_bytes(), found->second.info.slots()};
+  slots_ -= size.slots;
+  if (--sizes_[size] == 0) sizes_.erase(size);
   workers_.erase(found);
 }
 
-void Fleet::ForgetExpired(double now) {
+bool Fleet::NoteServer(const std::string& id, Server server) {
+  const auto [entry, is_new] = servers_.insert_or_assign(id, std::move(server));
+  if (is_new) Log("server_joined", {{"server", id}, {"address", entry->second.address}});
+  return is_new;
+}
+
+void Fleet::ForgetServer(const std::string& id, const std::string& reason) {
+  const auto found = servers_.find(id);
+  if (found == servers_.end()) return;
+  Log("server_left", {{"server", id}, {"reason", reason}});
+  servers_.erase(found);
+}
+
+void Fleet::ForgetSilentSince(double moment) {
   for (auto next = workers_.begin(); next != workers_.end();) {
-    const auto& [id, member] = *next++;
-    if (member.expires <= now) Forget(id, "it fell silent");
+    const auto& [id, worker] = *next++;
+    if (worker.heard_at <= moment) Forget(id, "it fell silent");
   }
+  for (auto next = servers_.begin(); next != servers_.end();) {
+    const auto& [id, server] = *next++;
+    if (server.heard_at <= moment) ForgetServer(id, "it fell silent");
+  }
+}
+
+const std::vector<std::string>& Fleet::TablesOf(const std::string& worker) const {
+  static const std::vector<std::string> kNone;
+  const auto found = workers_.find(worker);
+  return found == workers_.end() ? kNone : found->second.tables;
 }
 
 }  // namespace accrete

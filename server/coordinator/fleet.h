@@ -1,36 +1,57 @@
 #ifndef ACCRETE_SERVER_COORDINATOR_FLEET_H_
 #define ACCRETE_SERVER_COORDINATOR_FLEET_H_
 
+#include <compare>
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "accrete/v1/job.pb.h"
 
 namespace accrete {
 
-// The workers that have been heard from lately. They are not stored, as each soon calls again.
+// The workers and parameter servers that have been heard from lately, by id. They are not stored,
+// as each soon calls again.
 class Fleet {
  public:
-  struct Member {
+  struct Worker {
     v1::WorkerInfo info;
-    double expires = 0;
-    bool is_full = false;  // When it last asked, it had no memory for the task that was due.
+    double heard_at = 0;
+    std::vector<std::string> tables;  // Of its latest tasks, at most one for each slot.
+  };
+  struct Size {
+    auto operator<=>(const Size&) const = default;
+
+    uint64_t memory_bytes = 0;
+    int slots = 0;
+  };
+  struct Server {
+    std::string address;
+    std::string certificate;
+    double heard_at = 0;
   };
 
-  void Note(const v1::WorkerInfo& worker, double expires);
-  void NoteFull(const std::string& id, bool is_full);
-  void Forget(const std::string& id, const std::string& reason);
-  void ForgetExpired(double now);
+  void Note(const v1::WorkerInfo& worker, double now);
+  void NoteTable(const std::string& worker, const std::string& table);
+  void Forget(const std::string& worker, const std::string& reason);
+  // True if it is new.
+  bool NoteServer(const std::string& id, Server server);
+  void ForgetServer(const std::string& id, const std::string& reason);
+  void ForgetSilentSince(double moment);
 
-  const std::map<std::string, Member>& workers() const { return workers_; }
+  const std::map<std::string, Worker>& workers() const { return workers_; }
+  const std::map<std::string, Server>& servers() const { return servers_; }
+  // How many workers there are of each.
+  const std::map<Size, int>& sizes() const { return sizes_; }
   size_t slots() const { return slots_; }
-  uint64_t LargestMemory() const;
-  // With that many leases out. None counts as idle while a task waits for a worker's memory.
-  bool HasIdleSlot(size_t leases) const;
+  // None if the worker is unknown.
+  const std::vector<std::string>& TablesOf(const std::string& worker) const;
 
  private:
-  std::map<std::string, Member> workers_;
+  std::map<std::string, Worker> workers_;
+  std::map<std::string, Server> servers_;
+  std::map<Size, int> sizes_;
   size_t slots_ = 0;
 };
 

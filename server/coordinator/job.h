@@ -35,6 +35,8 @@ class Job {
 
   const std::string& id() const { return record_.status().id(); }
   const std::string& owner() const { return record_.status().owner(); }
+  // Whether it has had a task since it was submitted or resumed.
+  bool has_started() const { return record_.status().state() != v1::JobStatus::QUEUED; }
   bool ended() const { return !record_.status().reason().empty(); }
   const Search& search() const { return search_; }
   const TaskList& tasks() const { return tasks_; }
@@ -43,9 +45,18 @@ class Job {
   uint64_t table_bytes() const { return table_bytes_; }
   v1::JobStatus Status(double now) const;
 
+  // For a queued task whose group has no servers. With servers, it gets a row for each replica.
+  void SetGroup(size_t place, const v1::TaskRecord::Group& group);
+  // Ends the leases of an unfinished task, leaves it one queued row and takes its servers away.
+  void Disband(size_t place, double now);
+  // Whether a leased task has taken so much longer than its like that another start would pay.
+  bool IsStraggling(size_t place, double now) const;
+  // Queues a copy of it, for any other worker.
+  void StartAgain(size_t place, double now);
+
   // Gives a queued task to the `holder`, which has the lease's names.
   v1::Lease StartTask(size_t place, v1::TaskRecord::Lease holder, Moment moment);
-  // These take a leased task. The last three end its lease, and FinishTask may end others.
+  // These take a leased task. The last three end its lease, and may end others.
   void AddBlob(size_t place, const std::string& hash);
   void SetCheckpoint(size_t place, const std::string& hash);
   void FinishTask(size_t place, const v1::TaskResult& result, Moment moment);
@@ -55,8 +66,8 @@ class Job {
 
   // Acts on deadlines, and says whether there was one.
   bool Tick(Moment moment);
-  // For a job whose queued tasks no worker can take. One with a time limit mixes what this
-  // iteration has trained, if anything, and says so by its result.
+  // For a job whose queued tasks no worker can take. One with a time limit mixes what it has
+  // trained since its last iteration, if anything, and says so by its result.
   bool SetQueueAside(const std::string& reason, Moment moment);
   // Its unfinished tasks and their checkpoints stay, for Resume.
   void End(v1::JobStatus::State state, std::string reason, double now);
@@ -67,13 +78,23 @@ class Job {
   Job(v1::JobRecord record, Search search);
 
   double Allowance(size_t place, double elapsed, int slots) const;
-  // Lets this iteration's training go on until `target`, as far as the deadlines allow.
+  // The seconds that each task is expected to need yet, on one slot. The leased ones come first.
+  std::vector<double> RemainingLengths(double elapsed) const;
+  // Lets the present training go on until `target`, as far as the deadlines allow.
   void Postpone(double target, double now);
   void PlanDeadlines(int slots);
-  void AimIteration(double now);
-  void ListTasks(v1::JobRecord::Phase phase, const std::vector<PlannedTask>& tasks);
+  void AimTraining(double now);
+  // The seconds that the deadlines leave for training, beyond the present tasks.
+  double FreeSeconds(Moment moment) const;
+
+  // Also has the search saved, with all results so far.
+  void ListTasks(const std::vector<PlannedTask>& tasks);
   void BeginIteration(Moment moment);
-  void BeginMixing(Moment moment);
+  // As many as the lookahead and the limits allow.
+  void BeginIterations(Moment moment);
+  // Gives every unfinished training task this failure.
+  void GiveUpTraining(const std::string& failure, Moment moment);
+  void MixWhatIsReady(Moment moment);
   void AfterIteration(Moment moment);
   void SkipLateRefits(double now);
   void EndOnTime(double now);
@@ -87,7 +108,7 @@ class Job {
   std::optional<Deadlines> deadlines_;
 
   std::optional<v1::DatasetHeader> unsaved_header_;
-  bool tasks_are_new_ = false;  // If so the search is saved too, and none of them is done.
+  bool must_save_search_ = false;
   size_t saved_reports_ = 0;
 };
 

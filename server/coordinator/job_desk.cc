@@ -16,7 +16,7 @@ namespace accrete {
 namespace {
 
 constexpr size_t kLargestSpec = 4'000'000;
-constexpr int64_t kMostTasksPerIteration = 20'000;
+constexpr int64_t kMostTasksAtATime = 20'000;
 constexpr size_t kLongestRequestId = 128;
 constexpr int kUsualPage = 100;
 constexpr int kLongestPage = 1000;
@@ -40,17 +40,18 @@ absl::StatusOr<v1::JobSpec> CheckSubmission(const v1::SubmitJobRequest& request)
 }
 
 absl::Status CheckTaskCount(const v1::JobSpec& spec, const v1::DatasetHeader& header) {
+  const int64_t per_builder = int64_t{header.split().folds()} * (1 + spec.lookahead());
   // Each task has a copy of its builder.
-  if (spec.generator().ByteSizeLong() * header.split().folds() > 2 * kLargestSpec) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("the generator's size times the folds is over the limit of ",
-                     2 * kLargestSpec / 1'000'000, " MB; use fewer or shorter builders"));
+  if (spec.generator().ByteSizeLong() * per_builder > 2 * kLargestSpec) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "the generator's size times the folds and open iterations is over the limit of ",
+        2 * kLargestSpec / 1'000'000, " MB; use fewer or shorter builders"));
   }
-  const int64_t tasks = int64_t{spec.generator().pool().builders_size()} * header.split().folds();
-  if (tasks <= kMostTasksPerIteration) return absl::OkStatus();
+  const int64_t tasks = spec.generator().pool().builders_size() * per_builder;
+  if (tasks <= kMostTasksAtATime) return absl::OkStatus();
   return absl::ResourceExhaustedError(
-      absl::StrCat("an iteration would have ", tasks, " tasks, and the limit is ",
-                   kMostTasksPerIteration, "; use fewer builders or folds"));
+      absl::StrCat("the job would have ", tasks, " tasks at a time, and the limit is ",
+                   kMostTasksAtATime, "; use fewer builders or folds, or less lookahead"));
 }
 
 absl::Status HasNotEnded(const std::string& id) {
@@ -134,12 +135,18 @@ absl::StatusOr<v1::ListJobsResponse> JobDesk::ListJobs(const v1::TokenInfo& call
 
 v1::ListWorkersResponse JobDesk::ListWorkers() {
   const Ledger::Lock lock = ledger_.TakeLock();
-  std::map<std::string, int> running = ledger_.CountLeasesByWorker();
+  Loads loads = ledger_.SumLoads();
   v1::ListWorkersResponse response;
   for (const auto& [id, member] : ledger_.fleet().workers()) {
     v1::WorkerStatus& worker = *response.add_workers();
     *worker.mutable_worker() = member.info;
-    worker.set_running_tasks(running[id]);
+    worker.set_running_tasks(loads[id].leases);
+  }
+  for (const auto& [id, nets] : ledger_.CountNetsByServer()) {
+    v1::ServerStatus& server = *response.add_servers();
+    server.set_id(id);
+    server.set_address(ledger_.fleet().servers().at(id).address);
+    server.set_nets(nets);
   }
   return response;
 }

@@ -30,16 +30,15 @@ absl::Status Job::Resume(const v1::ResumeJobRequest& request, Moment moment) {
   if (!has_budget) return absl::OkStatus();
 
   PlanDeadlines(moment.slots);
-  if (tasks_.queued().empty() || record_.phase() == v1::JobRecord::REFITTING) {
+  if (search_.CountOpenIterations() == 0) {
+    tasks_.Drop(std::vector(tasks_.queued()));  // Any refits.
+    record_.set_phase(v1::JobRecord::TRAINING);
     BeginIteration(moment);
-    return absl::OkStatus();
+  } else {
+    ListTasks({});  // The search has changed.
+    AimTraining(moment.now);
   }
-  // The search has changed and is saved anew, with the results so far in it.
-  std::vector<v1::TaskRecord> unfinished;
-  for (const size_t place : tasks_.queued()) unfinished.push_back(tasks_[place]);
-  tasks_ = TaskList(std::move(unfinished));
-  tasks_are_new_ = true;
-  AimIteration(moment.now);
+  BeginIterations(moment);
   return absl::OkStatus();
 }
 

@@ -7,12 +7,6 @@
 
 namespace accrete {
 
-Job::Job(v1::JobRecord record, Search search)
-    : record_(std::move(record)),
-      search_(std::move(search)),
-      clock_(record_.status().seconds()),
-      table_bytes_(static_cast<uint64_t>(std::min(EstimateTableMemory(search_.shape()), 1e18))) {}
-
 Job Job::Start(v1::JobRecord record, v1::JobSpec spec, v1::DatasetHeader header,
                std::string dataset, int slots) {
   record.mutable_status()->set_label(header.heads(0).name());
@@ -20,6 +14,7 @@ Job Job::Start(v1::JobRecord record, v1::JobSpec spec, v1::DatasetHeader header,
   job.unsaved_header_ = std::move(header);
   job.PlanDeadlines(slots);
   job.BeginIteration({.slots = slots});
+  job.BeginIterations({.slots = slots});
   return job;
 }
 
@@ -28,25 +23,21 @@ Job Job::Restore(JobRows rows, double now) {
           Search::Restore(*rows.search, ShapeOf(*rows.header), std::move(rows.reports)));
   job.saved_reports_ = job.search_.reports().size();
   job.PlanDeadlines(job.record_.slots());
-  std::vector<v1::TaskRecord> tasks;
-  for (auto& [place, task] : rows.tasks) {
+  for (const auto& [place, task] : rows.tasks) {
     if (task.state() == v1::TaskRecord::DONE)
       job.search_.Record(task.task(), task.result(), task.seconds());
-    tasks.push_back(std::move(task));
   }
-  job.tasks_ = TaskList(std::move(tasks));
-  job.tasks_.TakeChanges();
+  job.tasks_ = TaskList(std::move(rows.tasks));
   if (!job.tasks_.leased().empty()) job.clock_.Run(now, /*alone=*/false);
   return job;
 }
 
 JobRows Job::TakeChanges(double now) {
   if (tasks_.leased().empty()) clock_.Pause(now);
-  JobRows rows{.job = record_,
-               .header = std::exchange(unsaved_header_, std::nullopt),
-               .tasks = tasks_.TakeChanges()};
+  JobRows rows{.job = record_, .header = std::exchange(unsaved_header_, std::nullopt)};
+  tasks_.TakeChanges(rows);
   *rows.job.mutable_status() = Status(now);
-  if (std::exchange(tasks_are_new_, false)) rows.search = search_.Save();
+  if (std::exchange(must_save_search_, false)) rows.search = search_.Save();
   const auto unsaved = std::span(search_.reports()).subspan(saved_reports_);
   rows.reports.assign(unsaved.begin(), unsaved.end());
   saved_reports_ += unsaved.size();
@@ -71,8 +62,9 @@ v1::JobStatus Job::Status(double now) const {
   }
   if (search_.spec().has_iterations()) {
     status.set_iteration_limit(search_.spec().iterations());
-    const double left = static_cast<double>(tasks_.unfinished()) / record_.iteration_tasks();
-    progress = std::max(progress, (status.iterations() + 1 - left) / status.iteration_limit());
+    const double left = static_cast<double>(tasks_.CountUnfinished()) / record_.iteration_tasks();
+    const double done = status.iterations() + std::max(search_.CountOpenIterations() - left, 0.0);
+    progress = std::max(progress, done / status.iteration_limit());
   }
   status.set_progress(ended() ? 1 : std::min(progress, 1.0));
   return status;

@@ -8,7 +8,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "ensemble/model/model_file.h"
-#include "server/coordinator/matching.h"
+#include "server/coordinator/groups.h"
 
 namespace accrete {
 namespace {
@@ -29,6 +29,13 @@ void LogCommit(const JobRows& changes) {
 
 }  // namespace
 
+Ledger::Ledger(Store& store, const CoordinatorOptions& options)
+    : table_(store), options_(options), combiner_([this](const Combiner::Work& batch) {
+        const Lock lock = TakeLock();
+        batch();
+        CommitAll();
+      }) {}
+
 absl::Status Ledger::Load() {
   ASSIGN_OR_RETURN(const JobTable::Page page, table_.List({.unfinished_only = true}));
   for (const v1::JobStatus& job : page.jobs) missing_.push_back(job.id());
@@ -48,6 +55,11 @@ size_t Ledger::CountLeases() const {
   return leases;
 }
 
+bool Ledger::HasQueuedTask() const {
+  return std::ranges::any_of(unfinished_,
+                             [](const JobPointer& job) { return !job->tasks().queued().empty(); });
+}
+
 Ledger::JobPointer Ledger::FindUnfinished(const std::string& id) const {
   const auto found = by_id_.find(id);
   return found == by_id_.end() ? nullptr : found->second;
@@ -60,6 +72,24 @@ absl::StatusOr<Ledger::JobPointer> Ledger::Open(const std::string& id) {
 }
 
 absl::Status Ledger::Commit(const JobPointer& job, Store::Urgency urgency) {
+  absl::Status outcome = Write(job, urgency);
+  if (const auto entry = uncommitted_.extract(job)) {
+    for (const Sequel& then : entry.mapped()) then(outcome);
+  }
+  return outcome;
+}
+
+void Ledger::CommitLater(const JobPointer& job, Sequel then) {
+  uncommitted_[job].push_back(std::move(then));
+  // The rest of the batch would still take it for unfinished.
+  if (job->ended()) Commit(job).IgnoreError();
+}
+
+void Ledger::CommitAll() {
+  while (!uncommitted_.empty()) Commit(JobPointer(uncommitted_.begin()->first)).IgnoreError();
+}
+
+absl::Status Ledger::Write(const JobPointer& job, Store::Urgency urgency) {
   const JobRows changes = job->TakeChanges(options_.clock());
   const std::string& id = changes.job.status().id();
   if (absl::Status written = table_.Write(changes, urgency); !written.ok()) {
@@ -73,7 +103,7 @@ absl::Status Ledger::Commit(const JobPointer& job, Store::Urgency urgency) {
   troubles_.erase(id);
   if (job->ended() || !changes.reports.empty()) reported_.notify_all();
   job->ended() ? Dismiss(id) : Admit(job);
-  committed_.notify_all();
+  if (listener_) listener_();
   return absl::OkStatus();
 }
 
@@ -135,12 +165,35 @@ Moment Ledger::Now(const Job& job) const {
   return moment;
 }
 
-std::map<std::string, int> Ledger::CountLeasesByWorker() const {
-  std::map<std::string, int> leases;
+WorkerLoad Ledger::LoadOf(const std::string& worker) const {
+  WorkerLoad total;
   for (const JobPointer& job : unfinished_) {
-    for (const size_t place : job->tasks().leased()) ++leases[job->tasks()[place].lease().worker()];
+    const Loads& loads = job->tasks().loads();
+    if (const auto found = loads.find(worker); found != loads.end())
+      AddLoad(*job, found->second, total);
   }
-  return leases;
+  return total;
+}
+
+Loads Ledger::SumLoads() const {
+  Loads loads;
+  for (const JobPointer& job : unfinished_) {
+    for (const auto& [worker, load] : job->tasks().loads()) AddLoad(*job, load, loads[worker]);
+  }
+  return loads;
+}
+
+std::map<std::string, int> Ledger::CountNetsByServer() const {
+  std::map<std::string, int> nets;
+  for (const auto& [id, server] : fleet_.servers()) nets[id] = 0;
+  for (const JobPointer& job : unfinished_) {
+    for (const size_t place : SelectServed(*job)) {
+      for (const std::string& id : job->tasks()[place].group().servers()) {
+        if (nets.contains(id)) ++nets[id];
+      }
+    }
+  }
+  return nets;
 }
 
 v1::JobStatus Ledger::Refresh(v1::JobStatus stored) const {
@@ -158,13 +211,19 @@ v1::JobStatus Ledger::Refresh(v1::JobStatus stored) const {
 
 std::string Ledger::ExplainWait(const Job* job) const {
   if (fleet_.slots() == 0) return "no worker is connected; start one with `accrete worker`";
-  if (job != nullptr && !job->tasks().queued().empty() && !CanBeServed(*job, fleet_)) {
+  if (job == nullptr || job->tasks().queued().empty()) return "";
+  const v1::TaskRecord& next = job->tasks()[job->tasks().queued().front()];
+  if (const size_t missing = CountMissingServers(*job, next, fleet_); missing > 0) {
+    return absl::StrCat("it needs ", Count(missing, "more parameter server"),
+                        "; start each with `accrete ps`");
+  }
+  if (IsTooLarge(*job, fleet_)) {
     return absl::StrFormat(
         "its next task needs at least %.0f MB of memory, and the largest worker has %.0f MB",
-        static_cast<double>(job->tasks()[*job->tasks().queued().begin()].memory_bytes()) / 1e6,
-        static_cast<double>(fleet_.LargestMemory()) / 1e6);
+        static_cast<double>(next.memory_bytes()) / 1e6,
+        static_cast<double>(fleet_.sizes().rbegin()->first.memory_bytes) / 1e6);
   }
-  if (fleet_.HasIdleSlot(CountLeases())) return "a worker has yet to take its next task";
+  if (!NeedsABusySlot(*job, fleet_, SumLoads())) return "a worker has yet to take its next task";
   return absl::StrCat("other jobs have their turn on the ", Count(fleet_.slots(), "slot"));
 }
 

@@ -2,6 +2,7 @@
 #define ACCRETE_SERVER_COORDINATOR_LEDGER_H_
 
 #include <condition_variable>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -9,8 +10,10 @@
 #include <string>
 #include <vector>
 
+#include "server/coordinator/combiner.h"
 #include "server/coordinator/fleet.h"
 #include "server/coordinator/job.h"
+#include "server/coordinator/matching.h"
 #include "server/coordinator/options.h"
 #include "server/store/job_table.h"
 
@@ -26,17 +29,21 @@ class Ledger {
   using Lock = std::unique_lock<std::mutex>;
 
   // `store` and `options` outlive the ledger.
-  Ledger(Store& store, const CoordinatorOptions& options) : table_(store), options_(options) {}
+  Ledger(Store& store, const CoordinatorOptions& options);
   // Call it first.
   absl::Status Load();
 
   JobTable& table() { return table_; }
   Lock TakeLock() { return Lock(mutex_); }
+  // Runs `change` under the lock, on some thread, and then makes the commits that it put off. Calls
+  // that come while the disk is busy share the next of those, so a slow disk makes batches larger.
+  void Batch(const std::function<void()>& change) { combiner_.Run(change); }
 
   // All that follows needs the lock.
 
-  // The first is notified of any commit, and the second of a report or a job's end.
-  std::condition_variable& committed() { return committed_; }
+  // It hears of each commit, and must not change a job.
+  void set_listener(std::function<void()> listener) { listener_ = std::move(listener); }
+  // Notified of a report or a job's end.
   std::condition_variable& reported() { return reported_; }
   Fleet& fleet() { return fleet_; }
 
@@ -44,6 +51,7 @@ class Ledger {
   const std::vector<JobPointer>& unfinished() const { return unfinished_; }
   size_t CountUnfinished(const std::string& owner) const;
   size_t CountLeases() const;
+  bool HasQueuedTask() const;
   // Null unless it is unfinished.
   JobPointer FindUnfinished(const std::string& id) const;
   // Any job.
@@ -51,6 +59,11 @@ class Ledger {
 
   // Stores the job's changes, or else takes them back.
   absl::Status Commit(const JobPointer& job, Store::Urgency urgency = Store::Urgency::kUsual);
+  // The same, put off until CommitAll. `then` gets the outcome, under the lock. By that time later
+  // changes may have moved the job's tasks.
+  using Sequel = std::function<void(const absl::Status&)>;
+  void CommitLater(const JobPointer& job, Sequel then);
+  void CommitAll();
   // The job's status gives this as its reason for waiting, until its next commit.
   void NoteTrouble(const std::string& id, const absl::Status& trouble);
   // Tries again with the unfinished jobs that could not be read.
@@ -60,12 +73,15 @@ class Ledger {
   Moment Now(const std::string& owner) const;
   // The same, with no more slots than the workers' memory lets this job use.
   Moment Now(const Job& job) const;
-  // The leases that each worker holds, by its id.
-  std::map<std::string, int> CountLeasesByWorker() const;
+  WorkerLoad LoadOf(const std::string& worker) const;
+  Loads SumLoads() const;
+  // For every server that is connected, by its id.
+  std::map<std::string, int> CountNetsByServer() const;
   // Brings a stored status up to date, and says why the job waits.
   v1::JobStatus Refresh(v1::JobStatus stored) const;
 
  private:
+  absl::Status Write(const JobPointer& job, Store::Urgency urgency);
   void Admit(const JobPointer& job);
   void Dismiss(const std::string& id);
   void TakeBack(const JobPointer& job);
@@ -73,14 +89,16 @@ class Ledger {
 
   JobTable table_;
   const CoordinatorOptions& options_;
+  Combiner combiner_;
 
   std::mutex mutex_;  // Guards everything below, and the jobs.
-  std::condition_variable committed_;
+  std::function<void()> listener_;
   std::condition_variable reported_;
   Fleet fleet_;
   std::vector<JobPointer> unfinished_;
   std::map<std::string, JobPointer> by_id_;
   std::map<std::string, size_t> counts_;  // By owner.
+  std::map<JobPointer, std::vector<Sequel>> uncommitted_;
   std::vector<std::string> missing_;
   std::map<std::string, std::string> troubles_;  // By job.
 };

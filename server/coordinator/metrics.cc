@@ -40,10 +40,13 @@ struct Metrics::Series {
   Gauge& leased = MakeGauge("accrete_leases", "Tasks that workers hold");
   Gauge& workers = MakeGauge("accrete_workers", "Workers that are connected");
   Gauge& slots = MakeGauge("accrete_slots", "The slots of those workers");
+  Gauge& waiting =
+      MakeGauge("accrete_waiting_workers", "Workers with a slot that waits for a task");
+  Gauge& servers = MakeGauge("accrete_parameter_servers", "Parameter servers that are connected");
   Counter& leases = Counters("accrete_leases_granted_total", "Leases given out").Add({});
   Counter& failures = Counters("accrete_task_failures_total", "Tasks that were set aside").Add({});
-  std::array<Counter*, 3> retries = {Retries("expired"), Retries("handed_back"),
-                                     Retries("crashed")};
+  std::array<Counter*, 5> retries = {Retries("expired"), Retries("handed_back"), Retries("crashed"),
+                                     Retries("straggled"), Retries("server_lost")};
   Histogram& training = TaskSeconds("train");
   Histogram& mixing = TaskSeconds("mix");
 };
@@ -51,6 +54,8 @@ struct Metrics::Series {
 Metrics::Metrics() : series_(std::make_unique<Series>()) {}
 
 Metrics::~Metrics() = default;
+
+void Metrics::NoteWaiting(size_t workers) { series_->waiting.Set(static_cast<double>(workers)); }
 
 void Metrics::NoteLease() { series_->leases.Increment(); }
 
@@ -71,6 +76,7 @@ std::string Metrics::Render(Ledger& ledger) {
     series_->queued.Set(static_cast<double>(queued));
     series_->leased.Set(static_cast<double>(ledger.CountLeases()));
     series_->workers.Set(static_cast<double>(ledger.fleet().workers().size()));
+    series_->servers.Set(static_cast<double>(ledger.fleet().servers().size()));
     series_->slots.Set(static_cast<double>(ledger.fleet().slots()));
   }
   return prometheus::TextSerializer().Serialize(series_->registry.Collect());

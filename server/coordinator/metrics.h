@@ -14,8 +14,9 @@ class Metrics {
   Metrics();
   ~Metrics();
 
+  void NoteWaiting(size_t workers);
   void NoteLease();
-  enum class Retry { kExpired, kHandedBack, kCrashed };
+  enum class Retry { kExpired, kHandedBack, kCrashed, kStraggled, kServerLost };
   void NoteRetry(Retry cause);
   void NoteTask(const v1::Task& task, bool failed, double seconds);
 

@@ -3,65 +3,79 @@
 
 #include <map>
 #include <set>
-#include <utility>
+#include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "accrete/v1/store.pb.h"
+#include "server/store/job_table.h"
 
 namespace accrete {
 
-// The tasks of one phase of a job, in the order in which to start them. It knows which have
-// changed.
+// What some leases take of their worker.
+struct WorkerLoad {
+  int leases = 0;
+  uint64_t bytes = 0;
+};
+
+// The rows of a job's present tasks. Each keeps its place while it is listed. The list knows which
+// have changed.
 class TaskList {
  public:
   TaskList() = default;
-  explicit TaskList(std::vector<v1::TaskRecord> tasks) : tasks_(std::move(tasks)) {
-    for (size_t place = 0; place < tasks_.size(); ++place) Move(place, tasks_[place].state());
-  }
+  // As they are stored.
+  explicit TaskList(std::map<size_t, v1::TaskRecord> rows);
 
-  const v1::TaskRecord& operator[](size_t place) const { return tasks_[place]; }
-  const std::set<size_t>& queued() const { return queued_; }
+  const v1::TaskRecord& operator[](size_t place) const { return rows_.at(place); }
+  // In the order in which to start them. Whatever holds up work that is under way comes first.
+  const std::vector<size_t>& queued() const { return queued_; }
   const std::set<size_t>& leased() const { return leased_; }
-  size_t unfinished() const { return queued_.size() + leased_.size(); }
+  // By the ids of the workers that hold any.
+  const absl::flat_hash_map<std::string, WorkerLoad>& loads() const { return loads_; }
+  size_t CountUnfinished() const { return queued_.size() + leased_.size(); }
 
-  // For anything but its state.
-  v1::TaskRecord& Edit(size_t place) {
-    changed_.insert(place);
-    return tasks_[place];
+  // The places of the unfinished rows that match.
+  template <typename Predicate>
+  std::vector<size_t> Select(Predicate matches) const {
+    std::vector<size_t> places;
+    for (const auto& [place, row] : rows_) {
+      if (IsUnfinished(row) && matches(row)) places.push_back(place);
+    }
+    return places;
   }
+  // The other unfinished rows of the same task.
+  std::vector<size_t> CopiesOf(size_t place) const;
 
-  v1::TaskRecord& Move(size_t place, v1::TaskRecord::State state) {
-    v1::TaskRecord& task = Edit(place);
-    task.set_state(state);
-    queued_.erase(place);
-    leased_.erase(place);
-    if (state == v1::TaskRecord::QUEUED) queued_.insert(place);
-    if (state == v1::TaskRecord::LEASED) leased_.insert(place);
-    if (state != v1::TaskRecord::LEASED) task.clear_lease();
-    if (state == v1::TaskRecord::DONE || state == v1::TaskRecord::DROPPED) task.clear_checkpoint();
-    return task;
-  }
-
+  // Queues it.
+  void Add(v1::TaskRecord row);
+  // For anything but its state. A queued row keeps its turn.
+  v1::TaskRecord& Edit(size_t place);
+  // Takes a queued row.
+  void Lease(size_t place, v1::TaskRecord::Lease lease);
+  // To any state but that.
+  v1::TaskRecord& Move(size_t place, v1::TaskRecord::State state);
+  void Drop(const std::vector<size_t>& places);
   // Of the unfinished ones.
   template <typename Predicate>
   void DropIf(Predicate is_unwanted) {
-    for (size_t place = 0; place < tasks_.size(); ++place) {
-      if ((queued_.contains(place) || leased_.contains(place)) && is_unwanted(tasks_[place]))
-        Move(place, v1::TaskRecord::DROPPED);
-    }
+    Drop(Select(is_unwanted));
   }
+  void RemoveFinished();
 
-  std::map<size_t, v1::TaskRecord> TakeChanges() {
-    std::map<size_t, v1::TaskRecord> changes;
-    for (const size_t place : std::exchange(changed_, {})) changes[place] = tasks_[place];
-    return changes;
-  }
+  void TakeChanges(JobRows& changes);
 
  private:
-  std::vector<v1::TaskRecord> tasks_;
-  std::set<size_t> queued_;
+  static bool IsUnfinished(const v1::TaskRecord& row) {
+    return row.state() == v1::TaskRecord::QUEUED || row.state() == v1::TaskRecord::LEASED;
+  }
+  void Index(size_t place);
+  void Unindex(size_t place);
+
+  std::map<size_t, v1::TaskRecord> rows_;
+  std::vector<size_t> queued_;
   std::set<size_t> leased_;
-  std::set<size_t> changed_;
+  absl::flat_hash_map<std::string, WorkerLoad> loads_;
+  std::set<size_t> changed_;  // Or removed.
 };
 
 }  // namespace accrete

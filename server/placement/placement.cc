@@ -12,28 +12,26 @@ namespace {
 // The lowest is served first.
 using Rank = std::array<int64_t, 4>;
 
-// A `holder` has just given up a slot. It gets that back unless its rival has fewer, or both have
-// none and the rival is ahead in line, as each change of job makes a worker load another table.
-std::vector<Rank> RankJobs(std::span<const Claim> jobs, const Claim* holder = nullptr) {
-  std::map<std::string, int64_t> running;
-  for (const Claim& job : jobs) running[job.owner] += static_cast<int64_t>(job.running);
+// Each change of job makes a worker load another table, so the job at hand wins ties.
+std::vector<Rank> RankJobs(std::span<const Claim> jobs) {
+  struct Owner {
+    int64_t running = 0;
+    bool is_at_hand = false;
+  };
+  std::map<std::string, Owner> owners;
+  for (const Claim& job : jobs) {
+    owners[job.owner].running += static_cast<int64_t>(job.running);
+    owners[job.owner].is_at_hand |= job.is_at_hand && job.queued > 0;
+  }
   std::vector<Rank> ranks;
   for (const Claim& job : jobs) {
-    const int64_t theirs = running[job.owner];
-    const auto own = static_cast<int64_t>(job.running);
-    const bool owner_holds = holder != nullptr && job.owner == holder->owner && theirs > 0;
-    ranks.push_back({theirs, owner_holds ? -1 : job.owner_place_in_line, own,
-                     &job == holder && own > 0 ? -1 : job.place_in_line});
+    const Owner& owner = owners[job.owner];
+    ranks.push_back({owner.running,
+                     owner.is_at_hand && owner.running > 0 ? -1 : job.owner_place_in_line,
+                     static_cast<int64_t>(job.running),
+                     job.is_at_hand && job.running > 0 ? -1 : job.place_in_line});
   }
   return ranks;
-}
-
-std::optional<size_t> FirstQueued(std::span<const Claim> jobs, const std::vector<Rank>& ranks) {
-  std::optional<size_t> chosen;
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    if (jobs[i].queued > 0 && (!chosen || ranks[i] < ranks[*chosen])) chosen = i;
-  }
-  return chosen;
 }
 
 std::optional<size_t> BestServed(std::span<const Claim> jobs, const std::vector<bool>& settled) {
@@ -48,7 +46,12 @@ std::optional<size_t> BestServed(std::span<const Claim> jobs, const std::vector<
 }  // namespace
 
 std::optional<size_t> ChooseJob(std::span<const Claim> jobs) {
-  return FirstQueued(jobs, RankJobs(jobs));
+  const std::vector<Rank> ranks = RankJobs(jobs);
+  std::optional<size_t> chosen;
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    if (jobs[i].queued > 0 && (!chosen || ranks[i] < ranks[*chosen])) chosen = i;
+  }
+  return chosen;
 }
 
 std::vector<size_t> ChooseRecalls(std::vector<Claim> jobs) {
@@ -57,13 +60,32 @@ std::vector<size_t> ChooseRecalls(std::vector<Claim> jobs) {
   while (const std::optional<size_t> holder = BestServed(jobs, settled)) {
     --jobs[*holder].running;
     ++jobs[*holder].queued;
-    const size_t heir = *FirstQueued(jobs, RankJobs(jobs, &jobs[*holder]));
+    jobs[*holder].is_at_hand = true;
+    const size_t heir = *ChooseJob(jobs);
+    jobs[*holder].is_at_hand = false;
     ++jobs[heir].running;
     --jobs[heir].queued;
     settled[heir] = true;
     if (heir != *holder) ++recalls[*holder];
   }
   return recalls;
+}
+
+size_t FirstShare(size_t whole, size_t claimants) {
+  return claimants == 0 ? whole : (whole + claimants - 1) / claimants;
+}
+
+std::vector<std::string> ChooseServers(const std::map<std::string, int>& nets_held, size_t nets,
+                                       size_t most) {
+  std::vector<std::string> servers;
+  size_t idle = 0;
+  for (const auto& [id, held] : nets_held) {
+    servers.push_back(id);
+    idle += held == 0 ? 1 : 0;
+  }
+  std::ranges::stable_sort(servers, {}, [&](const std::string& id) { return nets_held.at(id); });
+  servers.resize(std::min({std::max<size_t>(FirstShare(idle, nets), 1), most, servers.size()}));
+  return servers;
 }
 
 double Makespan(std::span<const double> tasks, int slots) {

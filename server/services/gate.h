@@ -1,12 +1,10 @@
 #ifndef ACCRETE_SERVER_SERVICES_GATE_H_
 #define ACCRETE_SERVER_SERVICES_GATE_H_
 
-#include <grpcpp/security/auth_metadata_processor.h>
 #include <grpcpp/server_context.h>
 
 #include <functional>
 #include <map>
-#include <memory>
 #include <mutex>
 #include <string>
 
@@ -14,14 +12,17 @@
 
 namespace accrete {
 
-// The valid token in the value of an `authorization` header, if it may act in that role.
-// Unauthenticated, PermissionDenied: it is not valid, or may not.
-absl::StatusOr<v1::TokenInfo> Authorize(const Keyring& keyring, absl::string_view header,
-                                        v1::TokenInfo::Role role);
+// These three give an empty text if there is none. TokenIn takes an `authorization` header's value.
+absl::string_view Header(const std::multimap<grpc::string_ref, grpc::string_ref>& metadata,
+                         const char* name);
+absl::string_view TokenIn(absl::string_view authorization);
+absl::string_view TokenOf(const grpc::ServerContext* context);
 
-// Turns away calls without a valid token before they take a thread, whatever their service. That
-// covers reflection too. Only health is open. `keyring` outlives it.
-std::shared_ptr<grpc::AuthMetadataProcessor> MakeDoorman(const Keyring& keyring);
+// Unauthenticated: the token is not valid.
+absl::StatusOr<v1::TokenInfo> Authenticate(const Keyring& keyring, absl::string_view token);
+// The same, and PermissionDenied if it may not act in that role.
+absl::StatusOr<v1::TokenInfo> Authorize(const Keyring& keyring, absl::string_view token,
+                                        v1::TokenInfo::Role role);
 
 // The one way into a service's handlers: it checks the token first and translates the status last.
 // Thread-safe.

@@ -14,6 +14,7 @@ namespace accrete {
 // The gRPC faces of a coordinator, which outlives them.
 std::unique_ptr<grpc::Service> MakeSearchService(Coordinator& coordinator);
 std::unique_ptr<grpc::Service> MakeWorkService(Coordinator& coordinator);
+std::unique_ptr<grpc::Service> MakeRosterService(Coordinator& coordinator);
 std::unique_ptr<grpc::Service> MakeTokenService(Coordinator& coordinator);
 
 }  // namespace accrete

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "accrete/v1/services.grpc.pb.h"
 #include "base/status.h"
 #include "server/services/gate.h"
@@ -10,7 +12,7 @@ namespace {
 using grpc::ServerContext;
 using Caller = const v1::TokenInfo&;
 
-constexpr double kLeaseWaitSeconds = 0.1;
+constexpr double kLeaseWaitSeconds = 2;
 // Many workers share a name, and each slot has at most one stream.
 constexpr size_t kMostStreams = 4096;
 
@@ -18,12 +20,15 @@ class WorkService : public v1::WorkService::Service {
  public:
   explicit WorkService(Coordinator& coordinator)
       : dispatcher_(coordinator.dispatcher()),
-        gate_(coordinator.keyring(), v1::TokenInfo::WORKER, kMostStreams) {}
+        gate_(coordinator.keyring(), v1::TokenInfo::WORKER, kMostStreams),
+        // An idle worker's calls are its only sign of life.
+        wait_(std::min(kLeaseWaitSeconds, coordinator.options().lease_seconds / 2)) {}
 
   grpc::Status LeaseTask(ServerContext* context, const v1::WorkerInfo* worker,
                          v1::LeaseTaskResponse* response) override {
     return gate_.Answer(context, response, [&](Caller caller) {
-      return dispatcher_.LeaseTask(caller, *worker, kLeaseWaitSeconds);
+      return dispatcher_.LeaseTask(caller, *worker, wait_,
+                                   [&] { return gate_.Recheck(context).ok(); });
     });
   }
 
@@ -59,6 +64,7 @@ class WorkService : public v1::WorkService::Service {
  private:
   Dispatcher& dispatcher_;
   Gate gate_;
+  const double wait_;
 };
 
 }  // namespace

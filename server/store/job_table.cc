@@ -31,7 +31,7 @@ Hashes BlobsOf(const v1::SearchRecord& search) {
 
 Hashes BlobsOf(const v1::TaskRecord& task) {
   Hashes hashes(task.lease().written().begin(), task.lease().written().end());
-  hashes.insert(task.checkpoint());
+  hashes.insert({task.checkpoint(), task.lease().checkpoint()});
   AddBlobs(task.result().train(), hashes);
   return hashes;
 }
@@ -53,8 +53,12 @@ class Writer {
     if (rows.search) {
       RETURN_IF_ERROR(database_.Run("REPLACE INTO searches VALUES (?, ?)", {job_, &*rows.search}));
       RETURN_IF_ERROR(SetUses(kSearchPlace, BlobsOf(*rows.search)));
-      RETURN_IF_ERROR(database_.Run("DELETE FROM tasks WHERE job = ?", {job_}));
-      RETURN_IF_ERROR(ReleaseFrom(0));
+    }
+    for (const size_t place : rows.removed_tasks) {
+      const auto number = static_cast<int64_t>(place);
+      RETURN_IF_ERROR(
+          database_.Run("DELETE FROM tasks WHERE job = ? AND place = ?", {job_, number}));
+      RETURN_IF_ERROR(SetUses(number, {}));
     }
     for (const auto& [place, task] : rows.tasks) {
       const auto number = static_cast<int64_t>(place);
@@ -70,7 +74,9 @@ class Writer {
 
   absl::Status Delete(const std::string& id) {
     ASSIGN_OR_RETURN(job_, NumberOf(database_, id));
-    RETURN_IF_ERROR(ReleaseFrom(kSearchPlace));
+    ASSIGN_OR_RETURN(const std::vector<std::string> hashes,
+                     database_.Texts("DELETE FROM uses WHERE job = ? RETURNING hash", {job_}));
+    released_.insert(hashes.begin(), hashes.end());
     return database_.Run("DELETE FROM jobs WHERE number = ?", {job_});
   }
 
@@ -111,14 +117,6 @@ class Writer {
     }
     for (const std::string& hash : hashes)
       RETURN_IF_ERROR(database_.Run("INSERT INTO uses VALUES (?, ?, ?)", {job_, place, hash}));
-    return absl::OkStatus();
-  }
-
-  absl::Status ReleaseFrom(int64_t place) {
-    ASSIGN_OR_RETURN(const std::vector<std::string> hashes,
-                     database_.Texts("DELETE FROM uses WHERE job = ? AND place >= ? RETURNING hash",
-                                     {job_, place}));
-    released_.insert(hashes.begin(), hashes.end());
     return absl::OkStatus();
   }
 

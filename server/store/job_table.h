@@ -17,8 +17,9 @@ namespace accrete {
 struct JobRows {
   v1::JobRecord job;
   std::optional<v1::DatasetHeader> header;  // A new job has one.
-  std::optional<v1::SearchRecord> search;   // With one, `tasks` take the place of all earlier ones.
-  std::map<size_t, v1::TaskRecord> tasks;   // By place in the job's list.
+  std::optional<v1::SearchRecord> search;
+  std::vector<size_t> removed_tasks;       // These go first.
+  std::map<size_t, v1::TaskRecord> tasks;  // By place in the job's list.
   std::vector<v1::IterationReport> reports;
 };
 

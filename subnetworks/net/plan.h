@@ -42,7 +42,7 @@ class Plan {
   int output_width() const { return steps_[output_].ports.output.rows; }
   size_t parameter_count() const { return parameter_count_; }
   std::span<float> parameters() { return parameters_; }
-  std::span<const float> gradients() const { return gradients_; }
+  std::span<float> gradients() { return gradients_; }
   std::span<const Segment> segments() const { return segments_; }
 
   void Initialize(uint64_t seed);

@@ -82,6 +82,7 @@ Estimate EstimateNet(const v1::NetRecipe& recipe, const TableShape& shape, doubl
   const double per_example =
       kNanosecond * (25 + 0.7 * values + 0.0055 * kOperationsPerParameter * weights +
                      0.3 * parameters / recipe.batch_size());
+  if (!steps && recipe.has_steps()) steps = recipe.steps();
   const double examples = steps ? *steps * recipe.batch_size() : recipe.epochs() * rows;
   return {GatherSeconds(shape, rows, features + 5 * derived) + PilotSeconds(shape, rows, derived) +
               examples * per_example,

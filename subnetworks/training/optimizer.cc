@@ -32,11 +32,19 @@ double ScheduleFactor(const v1::ScheduleSpec& schedule, double progress) {
   return Glide(1, schedule.final_factor(), (progress - peak_at) / (1 - peak_at));
 }
 
-Optimizer::Optimizer(Spec spec, std::span<const Plan::Segment> segments)
+float ClipFactor(const Spec& spec, std::span<const float> gradients) {
+  if (spec.clip_norm() == 0) return 1;
+  const double norm = std::sqrt(kernels::SquaredNorm(gradients));
+  return norm > spec.clip_norm() ? static_cast<float>(spec.clip_norm() / norm) : 1;
+}
+
+Optimizer::Optimizer(Spec spec, std::span<const Plan::Segment> segments, int64_t steps_taken)
     : spec_(std::move(spec)),
       segments_(segments.begin(), segments.end()),
-      means_(segments.back().offset + segments.back().size),
-      squares_(means_.size()) {}
+      means_(segments.empty() ? 0 : segments.back().offset + segments.back().size),
+      squares_(means_.size()),
+      beta1_power_(std::pow(spec_.beta1(), steps_taken)),
+      beta2_power_(std::pow(spec_.beta2(), steps_taken)) {}
 
 void Optimizer::Apply(std::span<float> parameters, std::span<const float> gradients,
                       double rate_factor) {
@@ -55,11 +63,7 @@ void Optimizer::Apply(std::span<float> parameters, std::span<const float> gradie
     update.rate = static_cast<float>(rate * root / (1 - beta1_power_));
     update.epsilon = static_cast<float>(spec_.epsilon() * root);
   }
-  if (spec_.clip_norm() > 0) {
-    const double norm = std::sqrt(kernels::SquaredNorm(gradients));
-    if (norm > spec_.clip_norm())
-      update.gradient_scale = static_cast<float>(spec_.clip_norm() / norm);
-  }
+  update.gradient_scale = ClipFactor(spec_, gradients);
 
   const double step_size = update.rate;
   for (const auto& [offset, size, decays, haste] : segments_) {
@@ -80,9 +84,9 @@ void Optimizer::Apply(std::span<float> parameters, std::span<const float> gradie
   }
 }
 
-void WeightAverage::Note(std::span<const float> parameters) {
+void WeightAverage::Note(std::span<const float> parameters, int64_t steps) {
   constexpr double kReadsPerWindow = 32;
-  ++steps_;
+  steps_ = static_cast<double>(steps);
   if (steps_ - steps_read_ >= 4 + share_ * steps_ / kReadsPerWindow) Of(parameters);
 }
 

@@ -10,7 +10,6 @@
 #include "subnetworks/training/net_trainer.h"
 
 namespace accrete {
-namespace {
 
 absl::StatusOr<v1::Link> ChooseLink(const v1::Builder& builder, const FoldInputs& inputs) {
   v1::Link link;
@@ -24,8 +23,6 @@ absl::StatusOr<v1::Link> ChooseLink(const v1::Builder& builder, const FoldInputs
   link.mutable_log()->set_ceiling(std::log(1.5 * highest / dataset.head.mean()));
   return link;
 }
-
-}  // namespace
 
 void FillStore(const v1::Builder& builder, const FoldInputs& inputs) {
   FeatureStore& store = inputs.store;

@@ -51,12 +51,19 @@ class Trainer {
   // False while a saved state would not do that.
   virtual bool can_save() const { return true; }
 
+  // False if checkpoints are another trainer's business.
+  virtual bool keeps_checkpoints() const { return true; }
+  // Comes before saving, and fetches any state that is kept elsewhere.
+  virtual absl::Status GatherState() { return absl::OkStatus(); }
   // The best state, once it is done.
   virtual absl::StatusOr<TrainedFold> Finish() = 0;
 };
 
 // Makes the features that the builder takes from the store, so that this can be timed apart.
 void FillStore(const v1::Builder& builder, const FoldInputs& inputs);
+
+// What turns the outputs of a builder's model into logits.
+absl::StatusOr<v1::Link> ChooseLink(const v1::Builder& builder, const FoldInputs& inputs);
 
 // `builder` is resolved.
 absl::StatusOr<std::unique_ptr<Trainer>> StartTraining(const v1::Builder& builder,

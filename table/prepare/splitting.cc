@@ -128,8 +128,9 @@ void Describe(v1::Split::Kind kind, const std::string& column, Dataset& dataset)
   split.set_column(column);
   split.set_folds(std::ranges::max(folds) + 1);
   split.set_held_out_rows(std::ranges::count_if(folds, [](int32_t fold) { return fold >= 0; }));
-  split.set_training_rows(split.folds() > 1 ? folds.size()
-                                            : std::ranges::count(folds, Folds::kNeverHeldOut));
+  split.set_training_rows(split.folds() > 1 || dataset.folds.trains_on_all
+                              ? folds.size()
+                              : std::ranges::count(folds, Folds::kNeverHeldOut));
 }
 
 int ChooseFoldCount(const v1::JobSpec& spec, const Dataset& dataset) {
@@ -185,6 +186,13 @@ absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec
     ASSIGN_OR_RETURN(const size_t place, At("--order-by", text.Find(spec.order_by())));
     RETURN_IF_ERROR(SplitByTime({text, place, rows}, spec, dataset));
     Describe(v1::Split::FORWARD, spec.order_by(), dataset);
+    return absl::OkStatus();
+  }
+  if (spec.has_folds() && spec.folds() == 0) {
+    dataset.folds = {std::vector<int32_t>(rows.size()), /*trains_on_all=*/true};
+    Describe(v1::Split::NONE, "", dataset);
+    notes.emplace_back(
+        "Warning: with `folds: 0` no rows are held out, so every score is on the training rows.");
     return absl::OkStatus();
   }
   TieDuplicates(dataset, notes);

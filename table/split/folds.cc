@@ -44,6 +44,7 @@ std::vector<Row> Folds::HeldOut(int fold) const {
 
 std::vector<Row> Folds::Training(int fold) const {
   std::vector<Row> rows = RowRange(0, of_row.size());
+  if (trains_on_all) return rows;
   std::erase_if(rows, [&](Row row) { return of_row[row] == fold || of_row[row] == kUnused; });
   return rows;
 }

@@ -19,6 +19,7 @@ struct Folds {
   std::vector<Row> Training(int fold) const;
 
   std::vector<int32_t> of_row;
+  bool trains_on_all = false;  // Its own rows too, when there is no split.
 };
 
 // The number of folds that suits a table of this size under this time limit. 1 is a hold-out.

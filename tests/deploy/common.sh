@@ -24,6 +24,14 @@ echo 'folds: 3' >spec.yaml
 search=(train.csv --label y --spec spec.yaml --iterations 3)
 accrete fit "${search[@]}" --out expected 2>/dev/null
 
+# From here on, the search needs two parameter servers.
+replicate() {
+  echo '{folds: 1, placement: {replication: {replicas: 2, servers: 2}},
+    generator: {pool: {builders: {name: net, net: {hidden: [16], steps: 200}}}}}' >spec.yaml
+  search=(train.csv --label y --spec spec.yaml --iterations 1)
+  accrete fit "${search[@]}" --out expected 2>/dev/null
+}
+
 name_loopback() {
   echo "127.0.0.1 localhost $*" >hosts
   mount --bind hosts /etc/hosts

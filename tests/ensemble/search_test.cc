@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
 #include "proto/spec/options.h"
@@ -174,6 +175,36 @@ TEST(Search, StopsWhenIterationsNoLongerPay) {
   Rehearsal run(absl::StrCat(kTwoBuilders, "patience: 4"));
   while (!run.search.ReasonToStop()) run.Iterate();
   EXPECT_EQ(run.search.reports().size(), 5);
+}
+
+TEST(Search, ProposesFromTheReportsBeforeItsLookaheadAlone) {
+  Rehearsal run("{generator: simple_dnn, lookahead: 1, iterations: 5}");
+  run.objective = [](const std::string& name) {
+    return 100 - 10 * std::stoi(name.substr(1)) -
+           (absl::StrContains(name, "linear") ? 0 : std::stoi(name.substr(3)));
+  };
+  Names deepest;
+  while (!run.search.ReasonToStop()) deepest.push_back(run.Iterate().subnetworks(1).name());
+  EXPECT_EQ(deepest, (Names{"t0_1_layer_dnn", "t1_1_layer_dnn", "t2_2_layer_dnn", "t3_2_layer_dnn",
+                            "t4_3_layer_dnn"}));
+}
+
+TEST(Search, HasThePortfolioRepeatNoRecipeThatIsStillTraining) {
+  Rehearsal run("{lookahead: 3, iterations: 9}");
+  std::set<std::string> builders;
+  size_t proposed = 0;
+  while (run.search.MayBeginIteration()) {
+    for (const PlannedTask& planned : run.search.BeginIteration({}).tasks) {
+      const v1::TrainTask& task = planned.task.train();
+      // Variations are numbered within their iteration.
+      if (task.fold() > 0 || absl::ascii_isdigit(task.subnetwork().back())) continue;
+      builders.insert(task.builder().name());
+      ++proposed;
+    }
+  }
+  EXPECT_EQ(run.search.CountOpenIterations(), 4);
+  EXPECT_GT(proposed, 5);
+  EXPECT_EQ(builders.size(), proposed);
 }
 
 TEST(Search, DoesNotDependOnTheOrderOfResults) {

@@ -25,6 +25,7 @@ struct Rule {
 
 const std::map<std::string, Role> kRoles = {{"SearchService", v1::TokenInfo::USER},
                                             {"WorkService", v1::TokenInfo::WORKER},
+                                            {"RosterService", v1::TokenInfo::PS},
                                             {"TokenService", v1::TokenInfo::ADMIN}};
 
 const std::map<std::string, Rule> kRules = {
@@ -45,6 +46,7 @@ const std::map<std::string, Rule> kRules = {
     {"GetBlob", {"lease: '$lease' hash: '$table'", grpc::ABORTED}},
     {"PutBlob", {"start {lease: '$lease' hash: '$empty'}", grpc::ABORTED}},
     {"CompleteTask", {"lease: '$lease'", grpc::ABORTED}},
+    {"Attend", {"address: 'a:1' certificate: 'c'", grpc::OK}},
     // Administrators have no secrets from each other.
     {"CreateToken", {"user: 'new'", grpc::OK}},
     {"ListTokens", {"", grpc::OK}},

@@ -118,10 +118,8 @@ TEST_F(CoordinatorTest, GivesAWorkerOnlyWhatFitsItsMemoryAndSaysWhenNoneHasEnoug
   info_ = WorkerNamed("large", 2);
   info_.set_memory_bytes(500'000'000);
   const v1::Lease first = Lease();
-  info_.set_leased_bytes(first.memory_bytes());
   EXPECT_EQ(Lease().id(), "");
   Must(Complete(first));
-  info_.clear_leased_bytes();
   CompleteAll();
   EXPECT_EQ(Read(job).status.state(), v1::JobStatus::FINISHED);
 }
@@ -147,13 +145,17 @@ TEST_F(CoordinatorTest, PlansATimedJobForTheSlotsThatMemoryFillsAndGoesOnWithout
 
 TEST_F(CoordinatorTest, RecallsATaskWhoseMemoryAnotherUserIsDue) {
   info_.set_slots(8);
-  Submit("iterations: 1");
+  info_.set_memory_bytes(800'000'000);
+  v1::SubmitJobRequest request = Submission("");
+  *request.mutable_spec() = Spec(
+      "{iterations: 1, generator: {pool: {builders: {name: large, net: {hidden: [4096, 4096]}}}}}");
+  Must(Upload(Table()));
+  Must(desk().Submit(user_, request));
   const v1::Lease first = Lease();
   const v1::Lease second = Lease();
-  info_.set_memory_bytes(1'000'000);
-  info_.set_leased_bytes(info_.memory_bytes());
   user_ = Caller("ben");
-  Submit("iterations: 1");
+  Must(Upload(Table()));
+  Must(desk().Submit(user_, request));
   EXPECT_EQ(Lease().id(), "");
   Pass(3);
   EXPECT_EQ(Heartbeat(first).recalled_size() + Heartbeat(second).recalled_size(), 1);

@@ -43,7 +43,7 @@ TEST_F(ServerTest, SharesNeitherItsFolderNorItsPort) {
   EXPECT_TRUE(absl::IsFailedPrecondition(Listen("state").status()));
   EXPECT_TRUE(absl::IsUnavailable(Listen("other", {.listen = server_->address()}).status()));
   EXPECT_FALSE(scratch_.Has("other/client.json"));
-  EXPECT_EQ(Must(Listen("other"))->coordinator().keyring().List().size(), 2);
+  EXPECT_EQ(Must(Listen("other"))->coordinator().keyring().List().size(), 3);
 }
 
 TEST_F(ServerTest, KeepsItsIdentityAcrossARestartButNoRevokedToken) {
@@ -118,8 +118,8 @@ TEST_F(ServerTest, GoesOnWithAnUploadAfterARestartAndChecksTheSpecItself) {
   EXPECT_EQ(send(1), 300'000);
   v1::JobSpec spec = Spec();
   EXPECT_EQ(Must(Admin().Get(Must(Admin().Submit(large, spec)))).state(), v1::JobStatus::QUEUED);
-  spec.set_folds(0);
-  EXPECT_TRUE(Refused(Admin().Submit(large, spec), "folds is 0"));
+  spec.set_folds(-1);
+  EXPECT_TRUE(Refused(Admin().Submit(large, spec), "folds is -1"));
 }
 
 TEST_F(ServerTest, GoesOnWithADownloadUnlessTheModelHasChanged) {

@@ -251,17 +251,31 @@ class Worker {
   int stage_ = 0;
 };
 
-// Races, a refit, and two users with one table. With `in_two_steps`, one job is given more budget.
+// Another number makes it another process.
+void AttendAsServer(SimulatedWorld& world, int number) {
+  v1::AttendRequest request;
+  request.set_address("server");
+  request.set_certificate(absl::StrCat(number));
+  request.set_leaving(world.Mishap(0.02));
+  world.Send(
+      [=](Coordinator& own) {
+        return own.roster().Attend(Caller("ps", v1::TokenInfo::PS), request);
+      },
+      [](const auto& /*roster*/) {});
+}
+
+// Races, lookahead, replicas, a refit, and two users with one table. With `in_two_steps`, one job
+// is given more budget.
 std::vector<Plan> Plans(bool in_two_steps) {
   const std::string csv = SampleCsv(v1::Head::BINARY, 60);
   const Blob folds = PackDataset(DatasetOf(csv, "folds: 3"));
   const Blob forward = PackDataset(DatasetOf(csv, "order_by: a"));
   const std::string pool =
       "generator: {pool: {builders: [{name: a, net: {}}, {name: b, net: {}}]}}";
-  return {{"ada", "iterations: 3", folds},
-          {"ben", pool + "\nseed: 1\niterations: 2", folds},
-          {"ada", pool + (in_two_steps ? "\niterations: 2" : "\niterations: 3"), forward,
-           in_two_steps ? 1 : 0}};
+  return {{"ada", "iterations: 3\nlookahead: 1", folds},
+          {"ben", pool + "\nplacement: {replication: {replicas: 2}}\niterations: 2", folds},
+          {"ada", pool + "\nlookahead: 2" + (in_two_steps ? "\niterations: 2" : "\niterations: 3"),
+           forward, in_two_steps ? 1 : 0}};
 }
 
 template <typename Condition, typename Action>
@@ -281,9 +295,12 @@ std::vector<std::string> Simulate(SimulatedWorld& world, const std::vector<Plan>
   for (const Plan& plan : plans) users.emplace_back(world, plan, users.size());
   for (const char* name : {"a", "b", "c"}) workers.emplace_back(world, histories, name);
   Random& random = world.random();
+  int server = 0;
   RunUntil(
       world, [&] { return std::ranges::none_of(users, &std::string::empty, &User::model); },
       [&] {
+        if (random.Below(10) == 0)
+          return AttendAsServer(world, server += world.Mishap(0.02) ? 1 : 0);
         random.Below(6) == 0 ? users[random.Below(users.size())].Act()
                              : workers[random.Below(workers.size())].Act();
       });

@@ -61,7 +61,8 @@ TEST(NetSchedule, HasEachShape) {
 
 TEST(WeightAverage, LagsByItsShareOfTheSteps) {
   WeightAverage average(0.25);
-  for (int step = 1; step <= 10'000; ++step) average.Note(std::vector{static_cast<float>(step)});
+  for (int step = 1; step <= 10'000; ++step)
+    average.Note(std::vector{static_cast<float>(step)}, step);
   // Step t of n has a weight in proportion to (t / n)^3.
   EXPECT_NEAR(average.Of(std::vector{10'000.0F})[0], 8000, 60);
 }

@@ -6,6 +6,8 @@
 #include <array>
 #include <future>
 
+#include "proto/rpc/parameters.h"
+#include "server/parameter_server.h"
 #include "server/server.h"
 #include "tests/support/checks.h"
 #include "tests/support/tables.h"
@@ -54,8 +56,9 @@ TEST(Pipe, CarriesABlobAsACopyOrAsItsFile) {
 
 TEST(Worker, BlamesNoTaskForASlotThatCannotStart) {
   const auto server = Must(Server::InProcess(Must(State::InMemory({}))));
-  Worker worker(server->Connect("test", v1::TokenInfo::WORKER),
-                {.child = ChildCommand{"/bin/false", {"false"}}});
+  Worker worker(server->Connect("test", v1::TokenInfo::WORKER), {.make_executor = [] {
+                  return MakeChildExecutor({"/bin/false", {"false"}});
+                }});
   EXPECT_THAT(worker.Run({}).message(), testing::HasSubstr("a slot could not start"));
 }
 
@@ -77,6 +80,26 @@ class LeavingHost : public TaskHost {
  private:
   std::map<std::string, Blob> blobs_;
 };
+
+TEST(TaskRunner, NamesAParameterServerThatItCannotReach) {
+  LeavingHost host;
+  v1::Lease lease;
+  lease.mutable_task()->set_dataset(
+      *host.PutBlob(PackDataset(DatasetOf(SampleCsv(v1::Head::BINARY, 50)))));
+  *lease.mutable_task()->mutable_train()->mutable_builder() = Recipe("net: {}");
+  // It is there, but is not the one whose certificate the lease has.
+  const auto impostor = Must(ParameterServer::Listen("127.0.0.1:0", ""));
+  v1::Replica& replica = *lease.mutable_replica();
+  replica.set_replicas(1);
+  replica.set_patience_seconds(0.2);
+  v1::Replica::Server& server = *replica.add_servers();
+  server.set_address(impostor->address());
+  server.set_certificate(Must(MakeCertificate(kParameterServerName)).certificate);
+  const absl::Status status = TaskRunner().Run(lease, host).status();
+  EXPECT_TRUE(absl::IsUnavailable(status));
+  EXPECT_THAT(status.message(), testing::AllOf(testing::HasSubstr(impostor->address()),
+                                               testing::Not(testing::HasSubstr("token"))));
+}
 
 TEST(TaskRunner, GoesOnFromACheckpointAndStartsOverFromOneThatItCannotRead) {
   LeavingHost host;

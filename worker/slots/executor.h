@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "accrete/v1/services.pb.h"
+#include "worker/parameter_client.h"
 #include "worker/task_host.h"
 
 namespace accrete {
@@ -29,7 +30,7 @@ class Executor {
 // One for each slot. They run tasks in this process, on one pool of threads and one copy of the
 // features. This sets the size of oneTBB's pool, so no other thread may be starting oneTBB
 // meanwhile.
-std::vector<std::unique_ptr<Executor>> MakeThreadExecutors(int slots);
+std::vector<std::unique_ptr<Executor>> MakeThreadExecutors(int slots, const ServerDialer& dialer);
 
 // Runs tasks in a child process, so that a crash costs one attempt and can be told from a kill.
 // `program` and `arguments`, which begin with its name, make a process that calls RunSlotProcess.

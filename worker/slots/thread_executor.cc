@@ -12,8 +12,9 @@ namespace {
 
 struct Pool {
   // The limit counts the calling thread, which here only waits.
-  explicit Pool(int slots)
-      : thread_limit(tbb::global_control::max_allowed_parallelism, slots + 1),
+  Pool(int slots, const ServerDialer& dialer)
+      : runner(dialer),
+        thread_limit(tbb::global_control::max_allowed_parallelism, slots + 1),
         arena(slots, /*reserved_for_masters=*/0) {
     arena.initialize();
   }
@@ -45,8 +46,8 @@ class ThreadExecutor : public Executor {
 
 }  // namespace
 
-std::vector<std::unique_ptr<Executor>> MakeThreadExecutors(int slots) {
-  const auto pool = std::make_shared<Pool>(slots);
+std::vector<std::unique_ptr<Executor>> MakeThreadExecutors(int slots, const ServerDialer& dialer) {
+  const auto pool = std::make_shared<Pool>(slots, dialer);
   std::vector<std::unique_ptr<Executor>> executors(slots);
   for (auto& executor : executors) executor = std::make_unique<ThreadExecutor>(pool);
   return executors;

@@ -4,8 +4,8 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# A Secret with identity.json, client.json and worker.json from `accrete init`. By default it has the
-# release's name.
+# A Secret with identity.json, client.json, worker.json and ps.json from `accrete init`. By default
+# it has the release's name.
 secretName: ""
 
 coordinator:
@@ -28,5 +28,13 @@ workers:
   resources:
     requests: {cpu: 2, memory: 4Gi}
     limits: {cpu: 2, memory: 4Gi}
+  nodeSelector: {}
+  tolerations: []
+
+# Only jobs that replicate their nets need these.
+parameterServers:
+  replicas: 0
+  resources:
+    requests: {cpu: 1, memory: 1Gi}
   nodeSelector: {}
   tolerations: []

@@ -25,6 +25,21 @@ securityContext:
   seccompProfile: {type: RuntimeDefault}
 {{- end }}
 
+{{/*
+Ends a pod's only container, and gives it one file of the Secret: neither the key nor the
+administrator's token. Takes a list of the root and the file's name.
+*/}}
+{{- define "accrete.onlySecret" }}    volumeMounts:
+      - {name: secrets, mountPath: /secrets, readOnly: true}
+volumes:
+  - name: secrets
+    secret:
+      secretName: {{ include "accrete.secret" (first .) | quote }}
+      defaultMode: 0440
+      items:
+        - {key: {{ last . }}, path: {{ last . }}}
+{{- end }}
+
 {{- define "accrete.container" -}}
 image: {{ required "set image.name to an image built from deploy/container" .Values.image.name | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}

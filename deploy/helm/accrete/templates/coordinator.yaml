@@ -39,7 +39,7 @@ spec:
             - -ec
             - >-
               umask 077; mkdir -p /data/state; cd /data/state;
-              for name in identity.json client.json worker.json; do
+              for name in identity.json client.json worker.json ps.json; do
               [ -s $name ] || { cat /secrets/$name >draft; sync draft; mv draft $name; }; done
           volumeMounts:
             - {name: data, mountPath: /data}

@@ -19,13 +19,4 @@ spec:
           {{- include "accrete.container" . | nindent 10 }}
           command: [accrete, worker, --connect=/secrets/worker.json]
           resources: {{ toJson .Values.workers.resources }}
-          volumeMounts:
-            - {name: secrets, mountPath: /secrets, readOnly: true}
-      volumes:
-        - name: secrets
-          secret:
-            secretName: {{ include "accrete.secret" . | quote }}
-            defaultMode: 0440
-            # Neither the key nor the administrator's token.
-            items:
-              - {key: worker.json, path: worker.json}
+      {{- include "accrete.onlySecret" (list . "worker.json") | nindent 6 }}

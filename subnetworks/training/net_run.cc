@@ -1,0 +1,174 @@
+#include "subnetworks/training/net_run.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/random.h"
+#include "base/status.h"
+#include "subnetworks/heads/link.h"
+#include "subnetworks/training/mlp.h"
+#include "subnetworks/training/net_trainer.h"
+#include "subnetworks/training/pilot.h"
+#include "table/encode/tree_inputs.h"
+
+namespace accrete {
+namespace {
+
+// Once an epoch, but seldom enough that checking stays a small part of the work.
+int CheckCount(int64_t whole_epochs, const FoldInputs& inputs) {
+  const auto epochs = static_cast<double>(whole_epochs);
+  const double affordable = 0.5 * epochs * static_cast<double>(inputs.training.size()) /
+                            static_cast<double>(inputs.held_out.size() + 1);
+  return static_cast<int>(std::clamp(affordable, 1.0, std::clamp(epochs, 8.0, 64.0)));
+}
+
+absl::StatusOr<FeatureList> DeriveNumbers(int count, const FoldInputs& inputs) {
+  if (count == 0) return FeatureList();
+  const v1::TreeFeatures usual;
+  const FeatureList features =
+      FitTreeInputs(inputs.store, inputs.training, {usual.bins(), 0, inputs.seed});
+  ASSIGN_OR_RETURN(const Pilot pilot, FlyPilot(features, inputs));
+  Random random(DeriveSeed(inputs.seed, "derived"));
+  return DeriveArithmetic(inputs.dataset(), pilot, count, /*ranks=*/true, random);
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<NetRun>> NetRun::Start(const v1::NetRecipe& recipe,
+                                                      const v1::Link& link,
+                                                      const FoldInputs& inputs, int parts) {
+  ASSIGN_OR_RETURN(const FeatureList derived, DeriveNumbers(recipe.arithmetic(), inputs));
+  const NetInputs net_inputs =
+      FitNetInputs(inputs.store, inputs.training, {recipe.max_one_hot(), recipe.ranks(), derived});
+  Net net{BuildMlp(recipe, net_inputs, inputs.dataset().head)};
+  const int step_rows = static_cast<int>(
+      std::min<int64_t>(int64_t{parts} * recipe.batch_size(), std::ssize(inputs.training)));
+  parts = std::min(parts, step_rows);
+  const Plan::Shape shape{.features = net_inputs.features.width(),
+                          .batch_size = (step_rows + parts - 1) / parts,
+                          .trainable = true};
+  ASSIGN_OR_RETURN(Plan plan, Plan::Compile(net.graph, shape));
+  plan.Initialize(DeriveSeed(inputs.seed, "weights"));
+  return std::unique_ptr<NetRun>(new NetRun(
+      recipe, inputs, net_inputs.features,
+      FoldModel{net_inputs.features.Serialize(), std::move(net), link}, std::move(plan),
+      Batches(inputs.training.size(), step_rows, DeriveSeed(inputs.seed, "batches")), parts));
+}
+
+NetRun::NetRun(const v1::NetRecipe& recipe, const FoldInputs& inputs, const FeatureList& features,
+               FoldModel model, Plan plan, Batches batches, int parts)
+    : recipe_(recipe),
+      refit_(inputs.refit),
+      target_(inputs.dataset().head),
+      model_(std::move(model)),
+      plan_(std::move(plan)),
+      batches_(std::move(batches)),
+      parts_(parts),
+      noise_seed_(DeriveSeed(inputs.seed, "noise")),
+      average_(recipe.averaging()),
+      head_(MakeHead(target_)),
+      features_(features.Gather(inputs.dataset().table, inputs.training)),
+      held_out_features_(features.Gather(inputs.dataset().table, inputs.held_out)),
+      targets_(inputs.dataset().targets.Select(inputs.training)),
+      judge_(target_, inputs.dataset().targets.Select(inputs.held_out)),
+      logits_(head_->width()),
+      gradient_(head_->width()),
+      total_steps_(refit_               ? static_cast<int64_t>(refit_->taken())
+                   : recipe.has_steps() ? recipe.steps()
+                                        : recipe.epochs() * batches_.per_epoch()),
+      total_checks_(CheckCount(total_steps_ / batches_.per_epoch(), inputs)) {}
+
+double NetRun::OperationsPerStep() const {
+  return kOperationsPerParameter * static_cast<double>(plan_.parameter_count() * batches_.size());
+}
+
+void NetRun::Differentiate(double label) {
+  if (!model_.link.has_log()) return head_->Gradient(logits_, label, gradient_);
+  gradient_[0] =
+      std::exp(std::min(logits_[0], model_.link.log().ceiling())) - label / target_.mean();
+}
+
+void NetRun::ComputeGradients(int64_t step, int part) {
+  const size_t first = batches_.size() * part / parts_;
+  const Rows batch =
+      batches_.Of(step).subspan(first, batches_.size() * (part + 1) / parts_ - first);
+  const kernels::Block logits =
+      plan_.Forward(features_, batch, DeriveSeed(noise_seed_, step * parts_ + part));
+  const kernels::Block gradient = plan_.output_gradient();
+  const double rows_per_part = static_cast<double>(batches_.size()) / parts_;
+  // Parts can be a row short of the plan's batch.
+  for (int k = 0; k < logits.rows; ++k) gradient.row(k)[plan_.batch_size() - 1] = 0;
+  for (size_t column = 0; column < batch.size(); ++column) {
+    for (int k = 0; k < logits.rows; ++k) logits_[k] = logits.row(k)[column];
+    Differentiate(targets_.labels[batch[column]]);
+    const double share = targets_.weights[batch[column]] / rows_per_part;
+    for (int k = 0; k < logits.rows; ++k)
+      gradient.row(k)[column] = static_cast<float>(share * gradient_[k]);
+  }
+  plan_.Backward();
+}
+
+double NetRun::Progress(int64_t steps, double time_used) const {
+  return std::min(
+      std::max(static_cast<double>(steps) / static_cast<double>(total_steps_), time_used), 1.0);
+}
+
+double NetRun::RateFactor(int64_t step, double time_used) const {
+  return ScheduleFactor(recipe_.schedule(), Progress(step, time_used));
+}
+
+bool NetRun::Reach(int64_t steps, double time_used) {
+  // A replica that does not lead goes on stepping after its last check.
+  if (steps <= steps_ || (done_ && (refit_ || progress_ >= 1))) return false;
+  steps_ = steps;
+  progress_ = Progress(steps, time_used);
+  average_.Note(plan_.parameters(), steps);
+  const double next_check =
+      refit_ ? Progress(static_cast<int64_t>(refit_->kept()), 0) : (checks_ + 1.0) / total_checks_;
+  if (progress_ < next_check) return false;
+  Check();
+  return true;
+}
+
+void NetRun::Check() {
+  checks_ = std::max(checks_ + 1, static_cast<int>(progress_ * total_checks_));
+  // By the schedule's end the steps have settled, and an average would only lag behind.
+  const std::span<const float> state =
+      progress_ < 1 ? average_.Of(plan_.parameters()) : plan_.parameters();
+  // A refit can only be checked for having diverged.
+  const double loss =
+      refit_
+          ? kernels::SquaredNorm(state)
+          : judge_.Score(ApplyLink(model_.link, target_, plan_.Predict(state, held_out_features_)));
+  if (loss < best_loss_) {
+    best_loss_ = loss;
+    best_parameters_.assign(state.begin(), state.end());
+    best_at_ = progress_;
+    checks_since_best_ = 0;
+  } else {
+    ++checks_since_best_;
+  }
+  done_ = refit_ || progress_ >= 1 || !std::isfinite(loss) ||
+          (recipe_.patience() > 0 && checks_since_best_ >= recipe_.patience());
+}
+
+void NetRun::Carry(Checkpoint& checkpoint) {
+  average_.Carry(checkpoint);
+  judge_.Carry(checkpoint);
+  checkpoint.Carry(steps_, progress_, checks_, best_loss_, best_parameters_, best_at_,
+                   checks_since_best_);
+}
+
+absl::StatusOr<TrainedFold> NetRun::Finish() {
+  if (best_parameters_.empty())
+    return BadInput("training diverged; lower the learning_rate or set clip_norm");
+  std::get<Net>(model_.family).parameters = Blob::Own(std::move(best_parameters_));
+  const auto steps = static_cast<double>(steps_);
+  // The schedule's length, even if patience ended it early or time compressed it.
+  const double length = steps / progress_;
+  return TrainedFold{std::move(model_), judge_.fair_logits(), steps * OperationsPerStep(),
+                     MakeSteps(length, best_at_ * length)};
+}
+
+}  // namespace accrete
