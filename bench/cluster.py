@@ -16,6 +16,7 @@ from pathlib import Path
 from processes import Cluster, cluster_of, wait_until
 
 TURNS = 3
+WORKERS_PER_PROCESS = 50
 
 
 def write_table(path: Path, rows: int, columns: int) -> None:
@@ -82,8 +83,10 @@ def fleet(cluster: Cluster) -> bool:
     workers, task_seconds, settling, span = 1000, 1.25, 10, 30
     write_table(cluster.folder / "table.csv", 1000, 8)
     program = Path(cluster.program).with_name("bench_fleet")
-    cluster.processes.append(subprocess.Popen(
-        [program, cluster.folder / "state", str(workers), str(task_seconds)]))
+    # The threads of one process would spend longer waking each other than calling the coordinator.
+    for _ in range(workers // WORKERS_PER_PROCESS):
+        cluster.processes.append(subprocess.Popen(
+            [program, cluster.folder / "state", str(WORKERS_PER_PROCESS), str(task_seconds)]))
     wait_until(lambda: len(cluster.events("worker_joined")) >= workers)
     builders = ", ".join(f"b{number}: {{net: {{}}}}" for number in range(100))
     submit(cluster, "{iterations: 1000, folds: 10, lookahead: 3, generator: {pool: {builders: {"

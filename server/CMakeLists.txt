@@ -5,8 +5,7 @@ accrete_library(store
   PUBLIC accrete_table
   PRIVATE SQLite::SQLite3)
 accrete_library(coordinator
-  SOURCES coordinator/combiner.cc coordinator/coordinator.cc coordinator/deadlines.cc
-          coordinator/dealer.cc
+  SOURCES coordinator/coordinator.cc coordinator/deadlines.cc coordinator/dealer.cc
           coordinator/dispatcher.cc coordinator/fleet.cc coordinator/groups.cc coordinator/job.cc
           coordinator/job_attempts.cc coordinator/job_desk.cc coordinator/job_resume.cc
           coordinator/job_rows.cc coordinator/job_timing.cc coordinator/leases.cc
@@ -24,5 +23,5 @@ accrete_library(server
           state_folder.cc services/gate.cc services/roster_service.cc services/search_service.cc
           services/streams.cc services/token_service.cc services/work_service.cc
   PUBLIC accrete_coordinator accrete_parameters accrete_rpc
-  PRIVATE accrete_health_messages gRPC::grpc++_reflection nlohmann_json::nlohmann_json 
+  PRIVATE accrete_health_messages gRPC::grpc++_reflection nlohmann_json::nlohmann_json
           PkgConfig::httplib)

@@ -15,6 +15,7 @@ namespace accrete {
 namespace {
 
 constexpr int kMostCallsPerConnection = 512;
+constexpr int kMostIdleThreads = 64;
 constexpr int kWindowBytes = 4 << 20;
 
 class Doorman : public grpc::AuthMetadataProcessor {
@@ -49,6 +50,8 @@ void Listener::AddTo(grpc::ServerBuilder& builder, const Certificate& certificat
   const std::shared_ptr<grpc::ServerCredentials> credentials = grpc::SslServerCredentials(tls);
   credentials->SetAuthMetadataProcessor(std::make_shared<Doorman>(std::move(check)));
   builder.AddListeningPort(listen_, credentials, &port_);
+  // It would otherwise end and start threads between one burst of calls and the next.
+  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostIdleThreads);
   // A second server could otherwise bind the same port and take half the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // gRPC would otherwise widen a fast sender's window until it buffers a hundred megabytes.

@@ -3,6 +3,7 @@ include(GoogleTest)
 
 add_executable(accrete_tests
   base/archive_test.cc
+  base/combiner_test.cc
   base/files_test.cc
   end_to_end/cluster_test.cc
   end_to_end/fit_test.cc
@@ -22,7 +23,6 @@ add_executable(accrete_tests
   proto/spec_test.cc
   server/access_test.cc
   server/actors.cc
-  server/combiner_test.cc
   server/coordinator_test.cc
   server/dealing_test.cc
   server/job_desk_test.cc

@@ -27,7 +27,7 @@ class LeasedTask : public TaskHost {
   // A milder order than an earlier one is ignored.
   void Give(Order order);
   // Of the lease. One thread sends all the heartbeats, and alone may call these two.
-  bool NeedsRenewal(double now) const { return now >= renewed_at_ + lease_.heartbeat_seconds(); }
+  double renewal_due() const { return renewed_at_ + lease_.heartbeat_seconds(); }
   void NoteRenewal(double now) { renewed_at_ = now; }
   // Tells the coordinator how an Executor's run has ended.
   void Conclude(const absl::StatusOr<v1::TaskResult>& outcome);

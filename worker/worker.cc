@@ -51,7 +51,7 @@ class Worker::Loop {
     const std::stop_callback relay(stop, [this] { ending_.request_stop(); });
     {
       const std::jthread heart([this](const std::stop_token& done) {
-        while (Sleep(kHeartbeatSeconds, done)) SendHeartbeat();
+        while (Sleep(kHeartbeatSeconds, done) && AwaitRenewal(done)) SendHeartbeat();
       });
       std::vector<std::jthread> slots;
       for (std::unique_ptr<Executor>& executor : executors_)
@@ -66,9 +66,9 @@ class Worker::Loop {
  private:
   void AwaitEnd() {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, ending_.get_token(), [] { return false; });
+    ended_.wait(lock, ending_.get_token(), [] { return false; });
     for (auto& [lease, task] : running_) task->Give(failure_.ok() ? Order::kLeave : Order::kDrop);
-    changed_.wait_for(lock, Seconds(kSecondsToLeave), [&] { return running_.empty(); });
+    ended_.wait_for(lock, Seconds(kSecondsToLeave), [&] { return running_.empty(); });
     for (auto& [lease, task] : running_) task->Give(Order::kDrop);
   }
 
@@ -111,6 +111,7 @@ class Worker::Loop {
     running_[task.lease().id()] = &task;
     if (ending_.stop_requested()) task.Give(Order::kLeave);
     lock.unlock();
+    started_.notify_one();
 
     const absl::StatusOr<v1::TaskResult> outcome =
         task.order() == Order::kLeave
@@ -120,9 +121,25 @@ class Worker::Loop {
 
     lock.lock();
     running_.erase(task.lease().id());
-    changed_.notify_all();
+    ended_.notify_all();
     lock.unlock();
     if (!outcome.ok() && task.order() == Order::kGoOn) Sleep(kRetrySeconds, ending_.get_token());
+  }
+
+  // False if `done` has cut it short.
+  bool AwaitRenewal(const std::stop_token& done) {
+    const auto first_due = [&] {
+      double due = SteadySeconds() + kSecondsBeforeRest;
+      for (const auto& [lease, task] : running_) due = std::min(due, task->renewal_due());
+      return due;
+    };
+    std::unique_lock lock(mutex_);
+    for (double due = first_due(); due > SteadySeconds() && !done.stop_requested();
+         due = first_due()) {
+      started_.wait_for(lock, done, Seconds(due - SteadySeconds()),
+                        [&] { return first_due() < due; });
+    }
+    return !done.stop_requested();
   }
 
   void SendHeartbeat(bool leaving = false) {
@@ -131,8 +148,6 @@ class Worker::Loop {
     request.set_leaving(leaving);
     std::unique_lock lock(mutex_);
     const double now = SteadySeconds();
-    const auto is_due = [&](const auto& entry) { return entry.second->NeedsRenewal(now); };
-    if (!leaving && std::ranges::none_of(running_, is_due)) return;
     for (const auto& [lease, task] : running_) request.add_leases(lease);
     lock.unlock();
     const absl::StatusOr<v1::HeartbeatResponse> response = client_.Heartbeat(request);
@@ -164,8 +179,9 @@ class Worker::Loop {
   std::timed_mutex asking_;  // Guards whether the last such call got through.
   std::optional<bool> connected_;
 
-  std::mutex mutex_;  // Guards everything below.
-  std::condition_variable_any changed_;
+  std::mutex mutex_;                     // Guards everything below.
+  std::condition_variable_any started_;  // Notified of a task's start, and the next of its end.
+  std::condition_variable_any ended_;
   std::map<std::string, LeasedTask*> running_;  // By lease.
   absl::Status failure_;
 };

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "server/coordinator/combiner.h"
+#include "base/combiner.h"
 #include "server/coordinator/fleet.h"
 #include "server/coordinator/job.h"
 #include "server/coordinator/matching.h"

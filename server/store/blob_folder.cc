@@ -47,18 +47,12 @@ absl::Status ReadChecked(FileSystem& files, const std::string& hash, uint64_t si
   return hasher.Finish() == hash ? sink(tail.bytes()) : Damaged(hash, "damaged");
 }
 
-absl::Status Publish(FileSystem& files, const std::string& draft, const std::string& hash) {
-  RETURN_IF_ERROR(files.Sync(draft));
-  RETURN_IF_ERROR(files.Rename(draft, BlobName(hash)));
-  return files.Sync("blobs");
-}
-
 }  // namespace
 
 absl::Status BlobFolder::Draft::Append(const Blob& bytes) {
   absl::Status status = bytes.size() > size_ - written_
                             ? BadInput("the upload is longer than it was said to be")
-                            : files_->Append(name_, bytes);
+                            : folder_->files_.Append(name_, bytes);
   // On a full disk, the space is worth more than the head start.
   if (!status.ok()) Discard();
   hasher_.Add(bytes.bytes());
@@ -68,13 +62,33 @@ absl::Status BlobFolder::Draft::Append(const Blob& bytes) {
 
 absl::Status BlobFolder::Draft::Finish() {
   absl::Status status = hasher_.Finish() == hash_
-                            ? Publish(*files_, name_, hash_)
+                            ? folder_->Publish(name_, hash_)
                             : BadInput("the upload does not match its hash; send it again");
-  if (!status.ok()) Discard();
+  is_published_ = status.ok();
+  Discard();
   return status;
 }
 
-void BlobFolder::Draft::Discard() { files_->Remove(name_).IgnoreError(); }
+void BlobFolder::Draft::Discard() {
+  if (!is_published_) folder_->files_.Remove(name_).IgnoreError();
+}
+
+BlobFolder::BlobFolder(FileSystem& files, Clock clock)
+    : files_(files), clock_(std::move(clock)), publisher_([this](const Combiner::Work& batch) {
+        batch();
+        const absl::Status synced = files_.Sync("blobs");
+        for (absl::Status* outcome : std::exchange(unsynced_, {})) outcome->Update(synced);
+      }) {}
+
+absl::Status BlobFolder::Publish(const std::string& draft, const std::string& hash) {
+  absl::Status outcome = files_.Sync(draft);
+  if (!outcome.ok()) return outcome;
+  publisher_.Run([&] {
+    outcome = files_.Rename(draft, BlobName(hash));
+    unsynced_.push_back(&outcome);
+  });
+  return outcome;
+}
 
 absl::StatusOr<std::vector<std::string>> BlobFolder::Open() {
   RETURN_IF_ERROR(files_.MakeFolder("blobs"));
@@ -122,7 +136,7 @@ absl::StatusOr<std::optional<BlobFolder::Draft>> BlobFolder::Begin(const std::st
                                                                    uint64_t size) {
   if (!IsHash(hash)) return BadInput("a blob is named by its SHA-256, in lower-case hexadecimal");
   Draft draft;
-  draft.files_ = &files_;
+  draft.folder_ = this;
   draft.name_ = DraftPrefix(writer) + hash;
   draft.hash_ = hash;
   draft.size_ = size;
@@ -142,7 +156,7 @@ absl::Status BlobFolder::Put(const std::string& hash, const Blob& blob) {
   const std::string draft = DraftPrefix("") + hash;
   files_.Remove(draft).IgnoreError();
   absl::Status status = files_.Append(draft, blob);
-  if (status.ok()) status = Publish(files_, draft, hash);
+  if (status.ok()) status = Publish(draft, hash);
   if (!status.ok()) files_.Remove(draft).IgnoreError();
   return status;
 }

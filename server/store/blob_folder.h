@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "base/archive.h"
 #include "base/clock.h"
+#include "base/combiner.h"
 #include "server/store/file_system.h"
 
 namespace accrete {
@@ -37,17 +38,18 @@ class BlobFolder {
    private:
     friend class BlobFolder;
 
-    FileSystem* files_ = nullptr;
+    BlobFolder* folder_ = nullptr;
     std::shared_ptr<void> claim_;
     std::string name_;
     std::string hash_;
     uint64_t size_ = 0;
     uint64_t written_ = 0;
     Hasher hasher_;
+    bool is_published_ = false;
   };
 
   // `files` outlives the folder.
-  BlobFolder(FileSystem& files, Clock clock) : files_(files), clock_(std::move(clock)) {}
+  BlobFolder(FileSystem& files, Clock clock);
   // Call it first. Gives the hashes of the blobs that are there.
   absl::StatusOr<std::vector<std::string>> Open();
 
@@ -72,9 +74,13 @@ class BlobFolder {
 
  private:
   std::shared_ptr<void> Claim(const std::string& draft);
+  absl::Status Publish(const std::string& draft, const std::string& hash);
 
   FileSystem& files_;
   const Clock clock_;
+  // Blobs that are finished at the same time share one sync of their folder.
+  Combiner publisher_;
+  std::vector<absl::Status*> unsynced_;  // The outcomes of its present batch.
 
   std::mutex mutex_;  // Guards everything below.
   std::multiset<std::string> held_;

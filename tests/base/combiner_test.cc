@@ -1,4 +1,4 @@
-#include "server/coordinator/combiner.h"
+#include "base/combiner.h"
 
 #include <gtest/gtest.h>
 

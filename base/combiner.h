@@ -1,5 +1,5 @@
-#ifndef ACCRETE_SERVER_COORDINATOR_COMBINER_H_
-#define ACCRETE_SERVER_COORDINATOR_COMBINER_H_
+#ifndef ACCRETE_BASE_COMBINER_H_
+#define ACCRETE_BASE_COMBINER_H_
 
 #include <condition_variable>
 #include <deque>
@@ -35,4 +35,4 @@ class Combiner {
 
 }  // namespace accrete
 
-#endif  // ACCRETE_SERVER_COORDINATOR_COMBINER_H_
+#endif  // ACCRETE_BASE_COMBINER_H_
