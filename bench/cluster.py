@@ -72,8 +72,8 @@ def replication(cluster: Cluster) -> bool:
     """The one worker has no server to talk to. Each run takes the same batches."""
     write_table(cluster.folder / "table.csv", 82_000, 32)
     cluster.join("ps")
-    alone = ("iterations: 1\nfolds: 0\ngenerator: {pool: {builders: {name: net, net: "
-             "{hidden: [512, 512, 512], batch_size: 2048, epochs: 8}}}}\n")
+    alone = ("iterations: 1\nfolds: 1\ngenerator: {pool: {builders: {name: net, net: "
+             "{hidden: [512, 512, 512], batch_size: 4096, epochs: 8}}}}\n")
     placement = "placement: {replication: {replicas: 2, staleness: %d}}"
     pairs = {"two, synchronous": alone + placement % 0, "two, asynchronous": alone + placement % 2}
     return compare(cluster, alone, pairs, 1.5)
@@ -110,9 +110,9 @@ def fleet(cluster: Cluster) -> bool:
 
 
 def replay(cluster: Cluster) -> bool:
-    write_table(cluster.folder / "table.csv", 4000, 12)
+    write_table(cluster.folder / "table.csv", 3000, 12)
     program = str(Path(cluster.program).with_name("bench_replay"))
-    command = [program, "state", "table.csv", "y", "{iterations: 100, lookahead: 16}", "64"]
+    command = [program, "state", "table.csv", "y", "{iterations: 200, lookahead: 48}", "64"]
     return subprocess.run(command, cwd=cluster.folder).returncode == 0
 
 

@@ -25,6 +25,11 @@ absl::StatusOr<SharedBlob> BlobCache::Get(
   return blob;
 }
 
+bool BlobCache::Has(const std::string& hash) {
+  const std::lock_guard lock(mutex_);
+  return places_.contains(hash);
+}
+
 void BlobCache::Add(const std::string& hash, const SharedBlob& blob) {
   const std::lock_guard lock(mutex_);
   places_[hash] = entries_.emplace(entries_.end(), hash, blob);

@@ -24,6 +24,8 @@ class BlobCache {
   absl::StatusOr<SharedBlob> Get(const std::string& hash,
                                  const std::function<absl::StatusOr<SharedBlob>()>& fetch);
 
+  bool Has(const std::string& hash);
+
  private:
   using Entries = std::list<std::pair<std::string, SharedBlob>>;
 

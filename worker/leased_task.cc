@@ -1,5 +1,7 @@
 #include "worker/leased_task.h"
 
+#include <set>
+
 #include "base/log.h"
 #include "base/status.h"
 #include "proto/rpc/retry.h"
@@ -32,6 +34,25 @@ void LeasedTask::Give(Order order) {
   }
   if (order >= Order::kLeave) leaving_.request_stop();
   if (order == Order::kDrop) dropped_.request_stop();
+}
+
+void LeasedTask::FetchAhead() {
+  std::set<std::string> missing;
+  for (const v1::MixTask::Subnetwork& subnetwork : lease_.task().mix().subnetworks())
+    missing.insert(subnetwork.logits().begin(), subnetwork.logits().end());
+  std::erase_if(missing, [&](const std::string& hash) { return shortcut_ || cache_.Has(hash); });
+  v1::GetSmallBlobsRequest request;
+  request.set_lease(lease_.id());
+  while (!missing.empty() && std::ssize(missing) != request.hashes_size()) {
+    request.mutable_hashes()->Assign(missing.begin(), missing.end());
+    auto response = client_.GetSmallBlobs(request, leaving_.get_token());
+    if (!response.ok()) return;
+    for (std::string& bytes : *response->mutable_blobs()) {
+      const std::string hash = Hash(bytes);
+      missing.erase(hash);
+      cache_.Get(hash, [&] { return SharedBlob{Blob::Own(std::move(bytes))}; }).IgnoreError();
+    }
+  }
 }
 
 void LeasedTask::Conclude(const absl::StatusOr<v1::TaskResult>& outcome) {

@@ -29,6 +29,9 @@ class LeasedTask : public TaskHost {
   // Of the lease. One thread sends all the heartbeats, and alone may call these two.
   double renewal_due() const { return renewed_at_ + lease_.heartbeat_seconds(); }
   void NoteRenewal(double now) { renewed_at_ = now; }
+  // A mix task reads hundreds of blobs, and a job's next iterations wait for it. This brings the
+  // small ones into the cache in a few calls. GetBlob deals with any that it misses.
+  void FetchAhead();
   // Tells the coordinator how an Executor's run has ended.
   void Conclude(const absl::StatusOr<v1::TaskResult>& outcome);
 

@@ -73,6 +73,11 @@ absl::StatusOr<SharedBlob> WorkClient::GetBlob(const std::string& lease, const s
   return incoming.Finish(hash);
 }
 
+absl::StatusOr<v1::GetSmallBlobsResponse> WorkClient::GetSmallBlobs(
+    const v1::GetSmallBlobsRequest& request, const std::stop_token& stop) const {
+  return channel_.Call(&Stub::GetSmallBlobs, request, kCallSeconds, stop);
+}
+
 absl::Status WorkClient::PutBlob(const v1::UploadRequest::Start& start, const Blob& blob,
                                  const std::stop_token& stop) const {
   Stub stub(channel_.transport());

@@ -38,6 +38,8 @@ class WorkClient {
 
   absl::StatusOr<SharedBlob> GetBlob(const std::string& lease, const std::string& hash,
                                      IncomingBlob& incoming, const std::stop_token& stop) const;
+  absl::StatusOr<v1::GetSmallBlobsResponse> GetSmallBlobs(const v1::GetSmallBlobsRequest& request,
+                                                          const std::stop_token& stop) const;
   absl::Status PutBlob(const v1::UploadRequest::Start& start, const Blob& blob,
                        const std::stop_token& stop) const;
 

@@ -113,6 +113,7 @@ class Worker::Loop {
     lock.unlock();
     started_.notify_one();
 
+    task.FetchAhead();
     const absl::StatusOr<v1::TaskResult> outcome =
         task.order() == Order::kLeave
             ? absl::CancelledError("the worker is stopping")

@@ -1,6 +1,7 @@
 #include "server/coordinator/dispatcher.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -12,13 +13,15 @@ namespace {
 
 constexpr int kMostBlobsPerLease = 16;
 
-bool IsInput(const v1::TaskRecord& record, const std::string& hash) {
-  const auto has_logits = [&](const v1::MixTask::Subnetwork& subnetwork) {
-    return std::ranges::count(subnetwork.logits(), hash) > 0;
-  };
-  return !hash.empty() && (hash == record.task().dataset() || hash == record.checkpoint() ||
-                           hash == record.lease().checkpoint() ||
-                           std::ranges::any_of(record.task().mix().subnetworks(), has_logits));
+absl::Status CheckAreInputs(const v1::TaskRecord& record, const std::vector<std::string>& hashes) {
+  std::set<absl::string_view> inputs = {record.task().dataset(), record.checkpoint(),
+                                        record.lease().checkpoint()};
+  for (const v1::MixTask::Subnetwork& subnetwork : record.task().mix().subnetworks())
+    inputs.insert(subnetwork.logits().begin(), subnetwork.logits().end());
+  inputs.erase("");
+  if (std::ranges::all_of(hashes, [&](const std::string& hash) { return inputs.contains(hash); }))
+    return absl::OkStatus();
+  return absl::PermissionDeniedError("that blob is not one of this task's");
 }
 
 bool HasPut(const v1::TaskRecord& record, const std::string& hash) {
@@ -76,14 +79,34 @@ absl::StatusOr<Source> Dispatcher::OpenBlob(const v1::TokenInfo& caller,
                                             const v1::GetBlobRequest& request) {
   Ledger::Lock lock = ledger_.TakeLock();
   ASSIGN_OR_RETURN(const Held held, leases_.Find(caller, request.lease()));
-  if (!IsInput(held.task(), request.hash()))
-    return absl::PermissionDeniedError("that blob is not one of this task's");
+  RETURN_IF_ERROR(CheckAreInputs(held.task(), {request.hash()}));
   const absl::StatusOr<Source> source = store_.blobs().Read(request.hash());
   lock.unlock();
   if (!source.ok()) return RecordDamage(caller, request, source.status());
   return Source{source->size, [=, this](const Sink& sink) {
                   return RecordDamage(caller, request, source->write(sink));
                 }};
+}
+
+absl::StatusOr<v1::GetSmallBlobsResponse> Dispatcher::GetSmallBlobs(
+    const v1::TokenInfo& caller, const v1::GetSmallBlobsRequest& request) {
+  constexpr size_t kLargestBlob = 128 << 10;
+  constexpr size_t kMostBytes = 2 << 20;
+  {
+    const Ledger::Lock lock = ledger_.TakeLock();
+    ASSIGN_OR_RETURN(const Held held, leases_.Find(caller, request.lease()));
+    RETURN_IF_ERROR(
+        CheckAreInputs(held.task(), {request.hashes().begin(), request.hashes().end()}));
+  }
+  v1::GetSmallBlobsResponse response;
+  size_t bytes = 0;
+  for (const std::string& hash : request.hashes()) {
+    const absl::StatusOr<Blob> blob = store_.blobs().ReadIfWithin(hash, kLargestBlob);
+    if (!blob.ok()) continue;
+    if ((bytes += blob->size() + hash.size()) > kMostBytes) break;
+    response.add_blobs(std::string(blob->bytes()));
+  }
+  return response;
 }
 
 // A damaged input is no fault of its task. The job stops as it is, so that it can go on after a

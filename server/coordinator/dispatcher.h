@@ -32,6 +32,8 @@ class Dispatcher {
                                                   std::function<bool()> is_there = {});
   v1::HeartbeatResponse Heartbeat(const v1::TokenInfo& caller, const v1::HeartbeatRequest& request);
   absl::StatusOr<Source> OpenBlob(const v1::TokenInfo& caller, const v1::GetBlobRequest& request);
+  absl::StatusOr<v1::GetSmallBlobsResponse> GetSmallBlobs(const v1::TokenInfo& caller,
+                                                          const v1::GetSmallBlobsRequest& request);
   // Null as for Upload::Begin.
   absl::StatusOr<std::unique_ptr<Upload>> BeginUpload(const v1::TokenInfo& caller,
                                                       const v1::UploadRequest::Start& start);

@@ -47,6 +47,12 @@ class WorkService : public v1::WorkService::Service {
     });
   }
 
+  grpc::Status GetSmallBlobs(ServerContext* context, const v1::GetSmallBlobsRequest* request,
+                             v1::GetSmallBlobsResponse* response) override {
+    return gate_.Answer(context, response,
+                        [&](Caller caller) { return dispatcher_.GetSmallBlobs(caller, *request); });
+  }
+
   grpc::Status PutBlob(ServerContext* context, UploadStream* stream) override {
     return gate_.AdmitStream(context, [&](Caller caller) {
       return ReceiveUpload(

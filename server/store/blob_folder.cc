@@ -187,6 +187,14 @@ absl::StatusOr<Source> BlobFolder::Read(const std::string& hash) {
                 }};
 }
 
+absl::StatusOr<Blob> BlobFolder::ReadIfWithin(const std::string& hash, size_t bytes) {
+  ASSIGN_OR_RETURN(const uint64_t size, files_.Size(BlobName(hash)));
+  if (size > bytes) return absl::OutOfRangeError("the blob is too large to be read whole");
+  ASSIGN_OR_RETURN(Blob blob, Peek(hash, 0, size));
+  if (Hash(blob.bytes()) != hash) return Damaged(hash, "damaged");
+  return blob;
+}
+
 bool BlobFolder::IsIntact(const std::string& hash) {
   const absl::StatusOr<Source> source = Read(hash);
   return source.ok() &&

@@ -68,6 +68,8 @@ class BlobFolder {
   // The source holds the blob, and checks it against its hash before it gives the last bytes.
   // DataLoss, from either: the blob is missing or damaged.
   absl::StatusOr<Source> Read(const std::string& hash);
+  // The same in one go. OutOfRange: it is larger.
+  absl::StatusOr<Blob> ReadIfWithin(const std::string& hash, size_t bytes);
   bool IsIntact(const std::string& hash);
   // A part, unchecked.
   absl::StatusOr<Blob> Peek(const std::string& hash, uint64_t offset, size_t length);

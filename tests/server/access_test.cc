@@ -44,6 +44,7 @@ const std::map<std::string, Rule> kRules = {
     {"LeaseTask", {"id: 'w'", grpc::OK}},
     {"Heartbeat", {"leases: '$lease'", grpc::OK}},
     {"GetBlob", {"lease: '$lease' hash: '$table'", grpc::ABORTED}},
+    {"GetSmallBlobs", {"lease: '$lease' hashes: '$table'", grpc::ABORTED}},
     {"PutBlob", {"start {lease: '$lease' hash: '$empty'}", grpc::ABORTED}},
     {"CompleteTask", {"lease: '$lease'", grpc::ABORTED}},
     {"Attend", {"address: 'a:1' certificate: 'c'", grpc::OK}},
@@ -141,6 +142,17 @@ TEST_F(AccessTest, ShowsAStrangerNoJobAndRenewsNoLeaseForOne) {
       Must(WorkClient(Enrol("stranger", v1::TokenInfo::WORKER)).Heartbeat(request)).revoked_size(),
       1);
   EXPECT_EQ(Must(WorkClient(worker_).Heartbeat(request)).revoked_size(), 0);
+}
+
+TEST_F(AccessTest, GivesSmallBlobsOnlyIfAllAreTheTasks) {
+  v1::GetSmallBlobsRequest request;
+  request.set_lease(lease_.id());
+  request.add_hashes(lease_.task().dataset());
+  const v1::GetSmallBlobsResponse given = Must(WorkClient(worker_).GetSmallBlobs(request, {}));
+  ASSERT_EQ(given.blobs_size(), 1);
+  EXPECT_EQ(Hash(given.blobs(0)), lease_.task().dataset());
+  request.add_hashes(Hash("another's"));
+  EXPECT_TRUE(absl::IsPermissionDenied(WorkClient(worker_).GetSmallBlobs(request, {}).status()));
 }
 
 TEST_F(ServerTest, LeavesOnlyHealthOpen) {
