@@ -110,7 +110,7 @@ def fleet(cluster: Cluster) -> bool:
 
 
 def replay(cluster: Cluster) -> bool:
-    write_table(cluster.folder / "table.csv", 3000, 12)
+    write_table(cluster.folder / "table.csv", 7000, 12)
     program = str(Path(cluster.program).with_name("bench_replay"))
     command = [program, "state", "table.csv", "y", "{iterations: 200, lookahead: 48}", "64"]
     return subprocess.run(command, cwd=cluster.folder).returncode == 0
