@@ -56,7 +56,7 @@ def compare(cluster: Cluster, alone: str, pairs: dict[str, str], bound: float) -
     """Times the spec `alone` on one worker and each of `pairs` on two, in alternating turns."""
     runs = {"one worker": (alone, 1)} | {name: (spec, 2) for name, spec in pairs.items()}
     turns = [[time_job(cluster, *run) for run in runs.values()] for _ in range(TURNS)]
-    medians = [statistics.median(times) for times in zip(*turns)]
+    medians: list[float] = [statistics.median(times) for times in zip(*turns)]
     for name, seconds in zip(runs, medians):
         print(f"{name:28} {seconds:5.1f} s  {medians[0] / seconds:.2f}x")
     return medians[0] / max(medians[1:]) >= bound

@@ -30,8 +30,9 @@ constexpr double kClaimSeconds = 0.1;
 
 template <typename Response>
 grpc::Status Answer(absl::StatusOr<Response> answer, Response* response) {
-  if (answer.ok()) *response = *std::move(answer);
-  return ToGrpc(answer.status());
+  if (!answer.ok()) return ToGrpc(answer.status());
+  *response = *std::move(answer);
+  return grpc::Status::OK;
 }
 
 class ParameterService : public v1::ParameterService::Service {
@@ -56,6 +57,16 @@ class ParameterService : public v1::ParameterService::Service {
   grpc::Status Push(ServerContext* context, const v1::PushRequest* request,
                     v1::PushResponse* /*response*/) override {
     return ToGrpc(host_.Push(TokenOf(context), *request));
+  }
+
+  grpc::Status KeepNotes(ServerContext* context, const v1::Notes* notes,
+                         v1::KeepNotesResponse* /*response*/) override {
+    return ToGrpc(host_.KeepNotes(TokenOf(context), *notes));
+  }
+
+  grpc::Status GetNotes(ServerContext* context, const v1::GetNotesRequest* /*request*/,
+                        v1::Notes* notes) override {
+    return Answer(host_.GetNotes(TokenOf(context)), notes);
   }
 
  private:

@@ -64,7 +64,7 @@ class ParameterClient : public ParameterGroup {
     ASSIGN_OR_RETURN(const std::vector<v1::Turn> turns, Call(&Stub::AsyncClaim, {request}));
     turn_ = turns.front();
     has_pushed_ = false;
-    Turn turn{std::nullopt, turn_.steps(), turn_.leads(), turn_.time_used()};
+    Turn turn{std::nullopt, turn_.steps(), turn_.leads(), turn_.time_used(), turn_.notes_steps()};
     if (turn_.has_part()) turn.part = Part{turn_.part().step(), turn_.part().index()};
     return turn;
   }
@@ -96,6 +96,19 @@ class ParameterClient : public ParameterGroup {
     RETURN_IF_ERROR(Call(&Stub::AsyncPush, pushes_).status());
     has_pushed_ = true;
     return absl::OkStatus();
+  }
+
+  absl::Status KeepNotes(int64_t steps, const Blob& checkpoint) override {
+    std::vector<v1::Notes> notes(1);
+    notes[0].set_steps(steps);
+    notes[0].set_checkpoint(std::string(checkpoint.bytes()));
+    return Call(&Stub::AsyncKeepNotes, notes).status();
+  }
+
+  absl::StatusOr<Blob> GetNotes() override {
+    ASSIGN_OR_RETURN(std::vector<v1::Notes> notes,
+                     Call(&Stub::AsyncGetNotes, std::vector<v1::GetNotesRequest>(1)));
+    return Blob::Own(std::move(*notes[0].mutable_checkpoint()));
   }
 
  private:

@@ -55,7 +55,10 @@ absl::StatusOr<TrainedFold> RunTraining(const v1::Lease& lease, const TrainerMak
                                         TaskTimes times, TaskHost& host) {
   const absl::Status stopped = absl::CancelledError("it was told to stop");
   ASSIGN_OR_RETURN(Run run, Start(lease, make, host));
+  const double connecting = SteadySeconds();
+  RETURN_IF_ERROR(run.trainer->Connect());
   const double start = SteadySeconds();
+  times.shared_seconds += start - connecting;  // No forecast could know how long that takes.
   const double set_up = start - times.arrival;
   const double seconds =
       std::max(std::min(times.shared_seconds + lease.seconds(), lease.most_seconds()) - set_up,

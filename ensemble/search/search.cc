@@ -29,7 +29,9 @@ Search::Search(v1::JobSpec spec, TableShape shape, std::string dataset)
     : spec_(std::move(spec)),
       shape_(std::move(shape)),
       bounds_(MemberBounds(spec_, shape_)),
-      dataset_(std::move(dataset)) {}
+      dataset_(std::move(dataset)) {
+  shape_.replicates = spec_.placement().has_replication();
+}
 
 void Search::Extend(v1::JobSpec spec) {
   spec_ = std::move(spec);

@@ -10,9 +10,9 @@ namespace accrete {
 // In every server's certificate. A lease pins the certificate itself.
 inline constexpr const char* kParameterServerName = "accrete-ps";
 
-// A message can hold a shard with both of its averages.
+// A message can hold a shard with both of its averages, or notes with two states of a whole net.
 inline constexpr size_t kLargestShard = 80'000'000;
-inline constexpr int kLargestShardMessage = 1'000'000'000;
+inline constexpr int kLargestShardMessage = 2'100'000'000;
 
 }  // namespace accrete
 

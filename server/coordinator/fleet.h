@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "accrete/v1/job.pb.h"
@@ -21,7 +22,9 @@ class Fleet {
     std::vector<std::string> tables;  // Of its latest tasks, at most one for each slot.
   };
   struct Size {
-    auto operator<=>(const Size&) const = default;
+    bool operator<(const Size& other) const {
+      return std::pair(memory_bytes, slots) < std::pair(other.memory_bytes, other.slots);
+    }
 
     uint64_t memory_bytes = 0;
     int slots = 0;

@@ -35,12 +35,25 @@ size_t CountWaitingNets(const Job& job) {
                                [&](size_t place) { return NeedsGroup(job, job.tasks()[place]); });
 }
 
-int ChooseReplicas(const Job& job, int slots, bool has_servers) {
+// Under a time limit, a net that mostly waited for its servers would be cut short.
+bool IsWorthAGroup(const Job& job, const v1::TaskRecord& task) {
+  TableShape shape = job.search().shape();
+  const double alone = EstimateFold(task.task().train().builder(), shape).seconds;
+  shape.replicates = true;
+  return !job.time_limit() ||
+         EstimateFold(task.task().train().builder(), shape).seconds < 2 * alone;
+}
+
+int ChooseReplicas(const Job& job, const v1::TaskRecord& task, int slots, bool has_servers) {
+  const bool replicates = job.search().spec().placement().has_replication();
+  // A net that has lost its last server starts over alone, as its checkpoint does not fit that.
+  if (!replicates && !has_servers) return 1;
+  if (const std::optional<int> fixed = FixedReplicas(task)) return *fixed;
   const Replication& options = *ReplicationOf(job.search().spec());
   int most = options.has_replicas() ? options.replicas() : std::min(slots, kUsualMostReplicas);
   if (options.staleness() > 0) most = std::min(most, options.staleness() + 1);
-  if (job.search().spec().placement().has_replication()) return most;
-  if (!has_servers) return 1;
+  if (replicates) return most;
+  if (!IsWorthAGroup(job, task)) return 1;
   const size_t spare = slots - std::min<size_t>(job.tasks().CountUnfinished(), slots);
   return std::min(most, 1 + static_cast<int>(FirstShare(spare, CountWaitingNets(job))));
 }
@@ -57,7 +70,7 @@ size_t CountMissingServers(const Job& job, const v1::TaskRecord& task, const Fle
   }
   // Once it runs, a job makes do with the servers that are left.
   size_t needed = job.has_started() ? 0 : options->servers();
-  if (needed == 0 && IsNet(task) && UsesServers(job, FixedReplicas(task).value_or(1))) needed = 1;
+  if (needed == 0 && IsNet(task) && job.search().spec().placement().has_replication()) needed = 1;
   return needed - std::min(needed, fleet.servers().size());
 }
 
@@ -70,7 +83,7 @@ bool NeedsGroup(const Job& job, const v1::TaskRecord& task) {
 v1::TaskRecord::Group FormGroup(const Job& job, const v1::TaskRecord& task, int slots,
                                 const std::map<std::string, int>& nets_held) {
   v1::TaskRecord::Group group;
-  group.set_replicas(FixedReplicas(task).value_or(ChooseReplicas(job, slots, !nets_held.empty())));
+  group.set_replicas(ChooseReplicas(job, task, slots, !nets_held.empty()));
   if (!UsesServers(job, group.replicas())) return group;
 
   const Replication& options = *ReplicationOf(job.search().spec());

@@ -15,6 +15,8 @@
 namespace accrete {
 
 struct ShardHost::Net {
+  explicit Net(std::string name) : id(std::move(name)) {}
+
   absl::Status CheckIsOpen() const {
     return shard ? absl::OkStatus() : absl::DataLossError("the server does not have the net");
   }
@@ -24,6 +26,7 @@ struct ShardHost::Net {
   std::condition_variable stepped;
   std::optional<Shard> shard;
   std::optional<Sequencer> sequencer;  // Only that of the first server is asked.
+  v1::Notes notes;
 };
 
 void ShardHost::Follow(const v1::Roster& roster) {
@@ -76,6 +79,7 @@ absl::StatusOr<v1::Turn> ShardHost::Claim(absl::string_view token, const v1::Cla
     if (turn.steps() > before) net->stepped.notify_all();
     return turn.has_part() || (turn.leads() && sequencer.is_finished());
   });
+  turn.set_notes_steps(net->notes.steps());
   return turn;
 }
 
@@ -92,6 +96,20 @@ absl::Status ShardHost::Push(absl::string_view token, const v1::PushRequest& req
   const std::lock_guard lock(net->mutex);
   RETURN_IF_ERROR(net->CheckIsOpen());
   return net->shard->Push(request);
+}
+
+absl::Status ShardHost::KeepNotes(absl::string_view token, const v1::Notes& notes) {
+  ASSIGN_OR_RETURN(const std::shared_ptr<Net> net, Find(token));
+  const std::lock_guard lock(net->mutex);
+  if (notes.steps() > net->notes.steps()) net->notes = notes;
+  return net->CheckIsOpen();
+}
+
+absl::StatusOr<v1::Notes> ShardHost::GetNotes(absl::string_view token) {
+  ASSIGN_OR_RETURN(const std::shared_ptr<Net> net, Find(token));
+  const std::lock_guard lock(net->mutex);
+  RETURN_IF_ERROR(net->CheckIsOpen());
+  return net->notes;
 }
 
 absl::StatusOr<std::shared_ptr<ShardHost::Net>> ShardHost::Find(absl::string_view token) const {

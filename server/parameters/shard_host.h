@@ -26,6 +26,8 @@ class ShardHost {
                                  double wait);
   absl::StatusOr<v1::ShardState> Pull(absl::string_view token, const v1::PullRequest& request);
   absl::Status Push(absl::string_view token, const v1::PushRequest& request);
+  absl::Status KeepNotes(absl::string_view token, const v1::Notes& notes);
+  absl::StatusOr<v1::Notes> GetNotes(absl::string_view token);
 
  private:
   struct Net;

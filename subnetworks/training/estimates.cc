@@ -79,9 +79,11 @@ Estimate EstimateNet(const v1::NetRecipe& recipe, const TableShape& shape, doubl
     width = units;
   }
   parameters += weights;
+  // Three calls for each batch, which move the parameters both ways.
+  const double exchange = shape.replicates ? 400'000 + 18 * parameters : 0;
   const double per_example =
       kNanosecond * (25 + 0.7 * values + 0.0055 * kOperationsPerParameter * weights +
-                     0.3 * parameters / recipe.batch_size());
+                     (0.3 * parameters + exchange) / recipe.batch_size());
   if (!steps && recipe.has_steps()) steps = recipe.steps();
   const double examples = steps ? *steps * recipe.batch_size() : recipe.epochs() * rows;
   return {GatherSeconds(shape, rows, features + 5 * derived) + PilotSeconds(shape, rows, derived) +

@@ -20,7 +20,8 @@ struct TableShape {
   v1::Split split;
   bool positive_label = false;
   double tokens_per_row = 0;
-  int flag_fields = 0;  // Numbers that seem to take only two values.
+  int flag_fields = 0;      // Numbers that seem to take only two values.
+  bool replicates = false;  // Every net trains through parameter servers.
 
   int folds() const { return split.folds(); }
   size_t rows() const { return split.training_rows(); }

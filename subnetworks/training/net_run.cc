@@ -158,6 +158,7 @@ void NetRun::Carry(Checkpoint& checkpoint) {
   judge_.Carry(checkpoint);
   checkpoint.Carry(steps_, progress_, checks_, best_loss_, best_parameters_, best_at_,
                    checks_since_best_);
+  if (checkpoint.restoring()) done_ = false;
 }
 
 absl::StatusOr<TrainedFold> NetRun::Finish() {

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "accrete/v1/spec.pb.h"
+#include "base/blob.h"
 #include "subnetworks/net/plan.h"
 
 namespace accrete {
@@ -38,6 +39,7 @@ class ParameterGroup {
     int64_t steps = 0;
     bool leads = false;
     double time_used = 0;
+    int64_t notes_steps = 0;
   };
 
   virtual ~ParameterGroup() = default;
@@ -53,6 +55,8 @@ class ParameterGroup {
   virtual absl::Status Pull(std::span<float> parameters, Averages* averages) = 0;
   // For the last turn's part.
   virtual absl::Status Push(std::span<const float> gradients, double rate_factor) = 0;
+  virtual absl::Status KeepNotes(int64_t steps, const Blob& checkpoint) = 0;
+  virtual absl::StatusOr<Blob> GetNotes() = 0;
 };
 
 }  // namespace accrete

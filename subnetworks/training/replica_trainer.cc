@@ -10,7 +10,8 @@
 namespace accrete {
 namespace {
 
-// Every replica makes the held-out checks, so any of them can take the lead over.
+// Any replica can take the lead over. Each makes the held-out checks, and one that has missed any
+// goes on from the last leader's notes.
 //
 // Between two calls of Advance it holds a part that it has yet to push. That keeps synchronous
 // servers at one step while it makes a checkpoint of them.
@@ -19,16 +20,28 @@ class ReplicaTrainer : public Trainer {
   ReplicaTrainer(std::unique_ptr<NetRun> run, ParameterGroup& group)
       : run_(std::move(run)), group_(group) {}
 
+  absl::Status Connect() override {
+    ParameterGroup::Layout layout{run_->recipe().optimizer(), run_->plan().segments(),
+                                  run_->total_steps(), run_->parts()};
+    layout.optimizer.clear_clip_norm();  // No server has the whole gradient to measure.
+    return group_.Open(layout, run_->plan().parameters(), std::exchange(averages_, {}));
+  }
+
   absl::Status Advance(double time_used) override {
     [[maybe_unused]] const FlushDenormals flush;
-    if (!std::exchange(has_opened_, true)) RETURN_IF_ERROR(Open());
     if (turn_.part) RETURN_IF_ERROR(Contribute(*turn_.part));
     ASSIGN_OR_RETURN(turn_, group_.Claim(time_used));
+    if (turn_.leads && turn_.notes_steps > notes_steps_) RETURN_IF_ERROR(CatchUp());
     const bool has_news = turn_.leads && turn_.steps > run_->steps();
     if (!turn_.part && !has_news) return absl::OkStatus();
     RETURN_IF_ERROR(group_.Pull(run_->plan().parameters(), nullptr));
-    run_->Reach(turn_.steps, turn_.time_used);
-    return absl::OkStatus();
+    if (run_->Reach(turn_.steps, turn_.time_used)) checked_at_.push_back(turn_.steps);
+    if (!turn_.leads || done() || checked_at_.empty() || checked_at_.back() <= notes_steps_)
+      return absl::OkStatus();
+    Checkpoint notes;
+    notes.Carry(checked_at_);
+    run_->Carry(notes);
+    return group_.KeepNotes(notes_steps_ = checked_at_.back(), notes.Pack());
   }
 
   bool done() const override { return turn_.leads && run_->done(); }
@@ -38,7 +51,7 @@ class ReplicaTrainer : public Trainer {
 
   void Carry(Checkpoint& checkpoint) override {
     run_->Carry(checkpoint);
-    checkpoint.Carry(run_->plan().parameters(), averages_.steps, averages_.means,
+    checkpoint.Carry(checked_at_, run_->plan().parameters(), averages_.steps, averages_.means,
                      averages_.squares);
     if (!checkpoint.restoring()) averages_ = {};
   }
@@ -50,11 +63,17 @@ class ReplicaTrainer : public Trainer {
   }
 
  private:
-  absl::Status Open() {
-    ParameterGroup::Layout layout{run_->recipe().optimizer(), run_->plan().segments(),
-                                  run_->total_steps(), run_->parts()};
-    layout.optimizer.clear_clip_norm();  // No server has the whole gradient to measure.
-    return group_.Open(layout, run_->plan().parameters(), std::exchange(averages_, {}));
+  absl::Status CatchUp() {
+    ASSIGN_OR_RETURN(const Blob packed, group_.GetNotes());
+    notes_steps_ = turn_.notes_steps;
+    Checkpoint notes(packed);
+    std::vector<int64_t> theirs;
+    notes.Carry(theirs);
+    if (std::ranges::includes(checked_at_, theirs)) return absl::OkStatus();
+    checked_at_ = std::move(theirs);
+    run_->Carry(notes);
+    if (notes.IsRestored()) return absl::OkStatus();
+    return absl::UnavailableError("the net's replicas run different versions of accrete; use one");
   }
 
   absl::Status Contribute(ParameterGroup::Part part) {
@@ -70,7 +89,8 @@ class ReplicaTrainer : public Trainer {
   ParameterGroup& group_;
   ParameterGroup::Averages averages_;  // Only on their way to or from a checkpoint.
   ParameterGroup::Turn turn_;
-  bool has_opened_ = false;
+  std::vector<int64_t> checked_at_;  // The steps of the checks that its run knows of.
+  int64_t notes_steps_ = 0;          // Of the latest notes that it has read or written.
 };
 
 }  // namespace

@@ -40,6 +40,8 @@ class Trainer {
  public:
   virtual ~Trainer() = default;
 
+  // Comes once, after any restoring and before the task's time starts to run.
+  virtual absl::Status Connect() { return absl::OkStatus(); }
   // Trains a little. `time_used` is the share of the task's time that is gone, or 0 without a
   // limit; a trainer that falls behind it shortens its schedule, and is done once it reaches 1.
   virtual absl::Status Advance(double time_used) = 0;

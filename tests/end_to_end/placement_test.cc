@@ -9,6 +9,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "base/clock.h"
+#include "base/random.h"
 #include "tests/end_to_end/cluster_fixture.h"
 
 namespace accrete {
@@ -198,6 +200,25 @@ TEST_F(PlacementLossTest, LosingEveryWorkerInTurnCostsNoStep) {
   }
   ExpectTheUndisturbedModel();
   EXPECT_EQ(CountOf("shard_opened", servers_[0]->Errors()), 1);
+}
+
+TEST_F(PlacementTest, ALeaderThatJoinsLateKeepsAnEarlyBestState) {
+  // On random labels the first check is the best.
+  folder_.Write("train.csv", Lines("a,b,y", 300, [](int row) {
+                  Random random(row);
+                  return StrCat(random.Normal(), ",", random.Normal(), ",", random.Normal());
+                }));
+  StartCoordinator("--lease 1s --checkpoint 1000s");
+  StartMachines(1, 1);
+  const std::string job = SubmitSpec(
+      "{iterations: 1, folds: 1, placement: {replication: {replicas: 2}}, generator: {pool: "
+      "{builders: {name: a, net: {hidden: [32, 32], batch_size: 16, steps: 4000}}}}}");
+  servers_[0]->AwaitOutput("shard_opened");
+  Sleep(0.7, {});
+  workers_[0].reset();
+  StartMachines(1, 0);
+  const std::string model = ModelOf(job);
+  EXPECT_EQ(model, ModelOfFit("--spec spec.yaml"));
 }
 
 TEST_F(PlacementLossTest, TheOthersGoOnWithoutAReplicaThatIsStuck) {

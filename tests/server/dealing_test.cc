@@ -257,6 +257,27 @@ TEST_F(DealingTest, KeepsANetsParametersWithoutWorkersAndItsCheckpointWithoutSer
   EXPECT_NE(Attend("b:1").nets(0).id(), net);
 }
 
+TEST_F(DealingTest, AGroupThatLosesItsLastServerGoesOnAlone) {
+  info_.set_slots(8);
+  Attend("a:1");
+  Lease();
+  Submit("iterations: 1\nplacement: {round_robin: {groups: {}}}");
+  ASSERT_TRUE(Lease().has_replica());
+  Attend("a:1", /*leaving=*/true);
+  const std::vector<v1::Lease> leases = LeaseAll();
+  EXPECT_EQ(leases.size(), 4);
+  EXPECT_TRUE(std::ranges::none_of(leases, &v1::Lease::has_replica));
+}
+
+TEST_F(DealingTest, ATimeLimitGivesNoGroupToANetThatWouldMostlyWait) {
+  info_.set_slots(8);
+  Attend("a:1");
+  Lease();
+  Submit("time: 100s\nplacement: {round_robin: {groups: {}}}");
+  const v1::Lease lease = Lease();
+  EXPECT_TRUE(lease.task().has_train() && !lease.has_replica());
+}
+
 TEST_F(DealingTest, GivesAGroupsReplicasOneDeadline) {
   info_.set_slots(2);
   Attend("a:1");
