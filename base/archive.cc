@@ -101,7 +101,7 @@ absl::StatusOr<std::vector<Blob>> UnpackArchive(const ArchiveFormat& format, con
                     format.version, "); upgrade accrete to open it");
   }
   if (!intact) return damaged("its checksum does not match");
-  if (version < format.version) {
+  if (version < format.oldest_version) {
     return BadInput("the ", format.noun, " is of version ", version,
                     ", which no release wrote; make it again with this accrete");
   }

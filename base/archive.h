@@ -14,9 +14,10 @@ namespace accrete {
 // A versioned, checksummed list of sections: the envelope of model files.
 // docs/model-format.md gives the layout.
 struct ArchiveFormat {
-  absl::string_view magic;  // Eight bytes.
-  absl::string_view noun;   // What messages call it.
-  uint64_t version = 0;     // The one written and read.
+  absl::string_view magic;            // Eight bytes.
+  absl::string_view noun;             // What messages call it.
+  uint64_t version = 0;               // The one written.
+  uint64_t oldest_version = version;  // Those from this one on are read.
 };
 
 // Sections alone, with no envelope.

@@ -22,7 +22,7 @@ absl::StatusOr<double> MedianSeconds(const Model& model, const TextTable& text) 
   for (size_t turn = 0; turn < kTurns; ++turn) {
     const size_t row = turn % text.rows();
     const double start = SteadySeconds();
-    ASSIGN_OR_RETURN(const Table table, ApplySchema(model.schema(), text, RowRange(row, row + 1)));
+    ASSIGN_OR_RETURN(const Table table, model.Convert(text, RowRange(row, row + 1)));
     model.Predict(table);
     seconds.push_back(SteadySeconds() - start);
   }
@@ -33,7 +33,7 @@ absl::Status Measure(std::span<char*> arguments) {
   if (arguments.size() != 2) return BadInput("usage: bench_latency MODEL ROWS");
   ASSIGN_OR_RETURN(const ModelFile file, ReadModelFile(arguments[0]));
   ASSIGN_OR_RETURN(const Model model, Model::Load(file));
-  ASSIGN_OR_RETURN(const TextTable text, ReadTable({arguments[1]}, ColumnNames(model.schema())));
+  ASSIGN_OR_RETURN(const TextTable text, ReadTable({arguments[1]}, model.columns()));
   if (text.rows() == 0) return BadInput("there are no rows");
   ASSIGN_OR_RETURN(const double on_all, MedianSeconds(model, text));
   ASSIGN_OR_RETURN(const double on_one,

@@ -2,8 +2,9 @@ accrete_library(client
   SOURCES cpp/client.cc
   PUBLIC accrete_rpc accrete_table)
 accrete_library(cli
-  SOURCES cli/connect.cc cli/daemons.cc cli/describe.cc cli/describe_cluster.cc cli/fit.cc
-          cli/fit_state.cc cli/interrupt.cc cli/job_commands.cc cli/local_servers.cc
+  SOURCES cli/connect.cc cli/daemons.cc cli/describe.cc cli/describe_cluster.cc
+          cli/describe_recipe.cc cli/fit.cc cli/fit_state.cc cli/interrupt.cc cli/job_commands.cc
+          cli/local_servers.cc
           cli/model_commands.cc cli/predictions.cc cli/progress.cc cli/run.cc cli/search_request.cc
           cli/terminal.cc cli/token_commands.cc cli/usage.cc cli/usage_cluster.cc
   PUBLIC accrete_client accrete_model

@@ -36,9 +36,18 @@ target_include_directories(accrete_health_messages SYSTEM PUBLIC ${generated})
 target_link_libraries(accrete_health_messages PUBLIC protobuf::libprotobuf)
 
 accrete_library(spec
-  SOURCES spec/options.cc spec/parse.cc spec/resolve.cc
+  SOURCES spec/layer_order.cc spec/options.cc spec/parse.cc spec/resolve.cc
+          spec/resolve_generator.cc spec/resolve_heads.cc spec/resolve_mixing.cc
   PUBLIC accrete_base accrete_messages
   PRIVATE yaml-cpp)
+
+add_executable(accrete_spec_reference EXCLUDE_FROM_ALL reference/main.cc)
+target_link_libraries(accrete_spec_reference PRIVATE accrete_spec accrete_warnings)
+add_custom_target(spec_reference
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --include_imports --include_source_info
+          -o spec.descriptors accrete/v1/spec.proto
+  COMMAND accrete_spec_reference < spec.descriptors > ${PROJECT_BINARY_DIR}/spec.md)
+
 accrete_library(rpc
   SOURCES rpc/certificate.cc rpc/channel.cc rpc/connection_file.cc rpc/transfer.cc
   PUBLIC accrete_base accrete_services

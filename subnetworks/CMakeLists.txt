@@ -2,8 +2,8 @@
 # each instruction set gets a shared library of the same name, and glibc loads the best one.
 function(accrete_kernels target folder)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/backends/exports.map)
-  add_library(${target} SHARED backends/dense.cc backends/elementwise.cc backends/trees.cc
-    backends/updates.cc)
+  add_library(${target} SHARED backends/dense.cc backends/elementwise.cc backends/norms.cc
+    backends/trees.cc backends/updates.cc)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE Eigen3::Eigen accrete_warnings)
   # GCC 12 takes AVX-512's deliberately undefined lanes for mistakes.
@@ -25,16 +25,17 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 
 accrete_library(subnetworks
-  SOURCES fold_model.cc forest/forest.cc heads/head.cc heads/link.cc net/layers.cc net/plan.cc
-          predictor.cc
+  SOURCES fold_model.cc forest/forest.cc heads/head.cc heads/link.cc heads/separable.cc
+          net/layers.cc net/norm_layers.cc net/plan.cc predictor.cc
   PUBLIC accrete_table accrete_kernels
   PRIVATE TBB::tbb)
 accrete_library(training
   SOURCES training/boosted_trees.cc training/booster.cc training/boosting_task.cc
-          training/checkpoint.cc training/estimates.cc training/extra_trees.cc
-          training/forest_builder.cc training/held_out_judge.cc training/mlp.cc
+          training/checkpoint.cc training/described_net.cc training/estimates.cc
+          training/extra_trees.cc training/forest_builder.cc training/frozen_layers.cc
+          training/given_predictions.cc training/held_out_judge.cc training/mlp.cc
           training/net_run.cc training/net_trainer.cc training/optimizer.cc training/pilot.cc
           training/random_tree.cc training/replica_trainer.cc training/trainer.cc
           training/tree_features.cc
   PUBLIC accrete_subnetworks
-  PRIVATE PkgConfig::xgboost nlohmann_json::nlohmann_json)
+  PRIVATE accrete_spec PkgConfig::xgboost nlohmann_json::nlohmann_json)

@@ -2,13 +2,13 @@
 
 #include <tbb/enumerable_thread_specific.h>
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "base/status.h"
 #include "subnetworks/heads/head.h"
 #include "subnetworks/heads/link.h"
-#include "subnetworks/net/plan.h"
 
 namespace accrete {
 namespace {
@@ -37,47 +37,70 @@ class Predictor::Plans {
 Predictor::Predictor(const v1::Schema& schema, v1::Head head)
     : head_(std::move(head)), features_(schema) {}
 
-absl::Status Predictor::Add(const Blob& packed) {
+absl::Status Predictor::Add(const Blob& packed, Output output) {
   Loaded loaded;
   ASSIGN_OR_RETURN(loaded.model, UnpackFoldModel(packed));
   ASSIGN_OR_RETURN(loaded.places, features_.Add(std::exchange(loaded.model.features, {})));
   if (!Suits(loaded.model.link, head_)) return BadInput("a member's link does not suit the head");
-  const int features = static_cast<int>(loaded.places.size());
-  if (const Net* net = std::get_if<Net>(&loaded.model.family)) {
-    ASSIGN_OR_RETURN(loaded.plans, PlansFor(*net, features));
-  } else {
+  for (const HeadPart& part : PartsOf(head_)) loaded.slices.push_back(part.logits);
+  if (const Forest* forest = std::get_if<Forest>(&loaded.model.family)) {
     RETURN_IF_ERROR(
-        CheckForest(std::get<Forest>(loaded.model.family), features, LogitWidth(head_)));
+        CheckForest(*forest, static_cast<int>(loaded.places.size()), LogitWidth(head_)));
+  } else {
+    ASSIGN_OR_RETURN(const Plan* plan, Compile(loaded));
+    const size_t outputs = plan->outputs().size();
+    if (plan->output_width() != LogitWidth(head_) ||
+        (outputs > 1 && outputs != loaded.slices.size())) {
+      return BadInput("the net's graph does not match its head");
+    }
+    if (output == Output::kLastLayers) RETURN_IF_ERROR(TurnToLastLayers(loaded));
   }
   models_.push_back(std::move(loaded));
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::shared_ptr<Predictor::Plans>> Predictor::PlansFor(const Net& net,
-                                                                      int features) {
+absl::StatusOr<const Plan*> Predictor::Compile(Loaded& loaded) {
+  const Net& net = std::get<Net>(loaded.model.family);
+  const int features = static_cast<int>(loaded.places.size());
   std::shared_ptr<Plans>& plans = plans_[{net.graph.SerializeAsString(), features}];
   if (plans == nullptr) {
     ASSIGN_OR_RETURN(Plan plan, Plan::Compile(net.graph, {features, kBatchSize}));
     plans = std::make_shared<Plans>(std::move(plan));
   }
+  loaded.plans = plans;
   const Plan& plan = plans->Local(net.graph, features);
-  if (plan.output_width() != LogitWidth(head_) ||
-      plan.parameter_count() != net.parameters.As<float>().size()) {
-    return BadInput("the net's graph does not match its parameters or its head");
+  if (plan.parameter_count() != net.parameters.As<float>().size())
+    return BadInput("the net's graph does not match its parameters");
+  return &plan;
+}
+
+absl::Status Predictor::TurnToLastLayers(Loaded& loaded) {
+  v1::Graph& graph = std::get<Net>(loaded.model.family).graph;
+  bool has_turned = false;
+  for (v1::Graph::Output& output : *graph.mutable_outputs()) {
+    const v1::Layer& layer = *std::ranges::find(graph.layers(), output.layer(), &v1::Layer::name);
+    if (layer.has_dense()) output.set_layer(layer.inputs(0));
+    has_turned |= layer.has_dense();
   }
-  return plans;
+  if (!has_turned) return absl::OkStatus();
+  loaded.model.link.Clear();
+  ASSIGN_OR_RETURN(const Plan* plan, Compile(loaded));
+  for (size_t head = 0; head < loaded.slices.size(); ++head)
+    loaded.slices[head] = plan->outputs()[std::min(head, plan->outputs().size() - 1)];
+  return absl::OkStatus();
 }
 
 Predictor::Encoded Predictor::Encode(const Table& table, Rows rows) const {
   return {features_.Encode(table, rows, kernels::RoundUpToLanes(rows.size())), rows.size()};
 }
 
-Matrix<float> Predictor::Logits(size_t model, const Encoded& encoded) const {
-  const auto& [fold, places, plans] = models_[model];
+Matrix<float> Predictor::Run(size_t model, const Encoded& encoded,
+                             std::optional<uint64_t> noise) const {
+  const auto& [fold, places, plans, slices] = models_[model];
   const EncodedRows rows{encoded.values, places, encoded.rows};
   if (const Net* net = std::get_if<Net>(&fold.family)) {
     Plan& plan = plans->Local(net->graph, static_cast<int>(places.size()));
-    return ApplyLink(fold.link, head_, plan.Predict(net->parameters.As<float>(), rows));
+    return ApplyLink(fold.link, head_, plan.Predict(net->parameters.As<float>(), rows, noise));
   }
   return ApplyLink(fold.link, head_,
                    PredictForest(std::get<Forest>(fold.family), rows, LogitWidth(head_)));

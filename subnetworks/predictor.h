@@ -3,11 +3,13 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "subnetworks/fold_model.h"
+#include "subnetworks/net/plan.h"
 #include "table/encode/shared_features.h"
 
 namespace accrete {
@@ -16,11 +18,15 @@ namespace accrete {
 // their work memory. Once all are added, threads may share a predictor.
 class Predictor {
  public:
-  // `head` has passed CheckHead.
+  // A net's last layers are what its output layers read, if those are dense. Otherwise, and for
+  // trees, they are the logits.
+  enum class Output { kLogits, kLastLayers };
+
+  // Its heads have passed CheckHeads.
   Predictor(const v1::Schema& schema, v1::Head head);
 
   // InvalidArgument: the model is damaged, or does not turn this schema into this head's logits.
-  absl::Status Add(const Blob& packed);
+  absl::Status Add(const Blob& packed, Output output = Output::kLogits);
 
   // What all the models need to know of some rows.
   struct Encoded {
@@ -29,8 +35,10 @@ class Predictor {
   };
   Encoded Encode(const Table& table, Rows rows) const;
 
-  // Models count from 0, in the order in which they were added.
-  Matrix<float> Logits(size_t model, const Encoded& encoded) const;
+  // Models count from 0, in the order in which they were added. `noise` turns dropout on.
+  Matrix<float> Run(size_t model, const Encoded& encoded, std::optional<uint64_t> noise = {}) const;
+  // For each head, its part of a row of that.
+  const std::vector<Slice>& SlicesOf(size_t model) const { return models_[model].slices; }
 
  private:
   class Plans;
@@ -38,9 +46,11 @@ class Predictor {
     FoldModel model;
     std::vector<int> places;       // Of its values among the shared ones.
     std::shared_ptr<Plans> plans;  // For a net.
+    std::vector<Slice> slices;
   };
 
-  absl::StatusOr<std::shared_ptr<Plans>> PlansFor(const Net& net, int features);
+  absl::StatusOr<const Plan*> Compile(Loaded& loaded);
+  absl::Status TurnToLastLayers(Loaded& loaded);
 
   v1::Head head_;
   SharedFeatures features_;

@@ -14,7 +14,8 @@ namespace {
 
 constexpr int kVersion = 3;
 constexpr int kMostFolds = 100;
-enum Section { kHeader, kLabels, kWeights, kUnits, kFolds, kFirstField };
+// Of some rows. The job's come after the header, and each builder's own within one section.
+enum Section { kLabels, kWeights, kUnits, kFolds, kFirstField };
 
 bool IsCode(double value, int count) {
   return value >= 0 && value < count && value == std::floor(value);
@@ -40,15 +41,37 @@ bool FieldIsSound(const Field& field, const Blob& blob, size_t rows) {
          (field.kind == Field::kNumber || std::ranges::all_of(blob.As<double>(), is_known));
 }
 
-bool TargetsAreSound(const Dataset& dataset) {
-  const Targets& targets = dataset.targets;
-  const auto is_label = [&](double label) {
-    return dataset.head.kind() == v1::Head::REGRESSION ? std::isfinite(label)
-                                                       : IsCode(label, dataset.head.classes_size());
-  };
-  return targets.weights.size() == targets.size() && targets.units.size() == targets.size() &&
-         std::ranges::all_of(targets.labels, is_label) &&
-         std::ranges::all_of(targets.weights, IsPositive);
+void AppendRows(const Table& table, const Targets& targets, const Folds& folds,
+                std::vector<Blob>& sections) {
+  sections.insert(sections.end(), {Blob::Own(targets.labels), Blob::Own(targets.weights),
+                                   Blob::Own(targets.units), Blob::Own(folds.of_row)});
+  sections.insert(sections.end(), table.fields.begin(), table.fields.end());
+}
+
+absl::StatusOr<OwnRows> UnpackRows(std::span<const Blob> sections, const Dataset& dataset) {
+  const std::vector<Field> fields = FieldsOf(dataset.schema);
+  if (sections.size() != kFirstField + fields.size())
+    return BadInput("the data set's header does not describe its sections");
+  const v1::Split::Kind split = dataset.split.kind();
+  OwnRows rows{
+      {sections[kWeights].As<double>().size(), {sections.begin() + kFirstField, sections.end()}},
+      {Copy<double>(sections[kLabels]), Copy<double>(sections[kWeights]),
+       Copy<uint32_t>(sections[kUnits]), split == v1::Split::FORWARD,
+       static_cast<size_t>(LabelWidth(dataset.head))},
+      {Copy<int32_t>(sections[kFolds]), split == v1::Split::NONE}};
+  const Targets& targets = rows.targets;
+  const size_t count = rows.table.rows;
+  if (targets.labels.size() != count * targets.width || targets.units.size() != count ||
+      !AreLabelsOf(dataset.head, targets) || !std::ranges::all_of(targets.weights, IsPositive)) {
+    return BadInput("the data set lacks a label or a weight, or has one out of range");
+  }
+  if (rows.folds.of_row.size() != count)
+    return BadInput("the data set's folds do not match its split");
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (!FieldIsSound(fields[i], rows.table.fields[i], count))
+      return BadInput("field ", i, " of the data set does not match its schema");
+  }
+  return rows;
 }
 
 // Every fold must have rows to hold out and rows to train on.
@@ -56,8 +79,7 @@ bool FoldsAreSound(const Dataset& dataset) {
   std::set<int32_t> used;
   for (const int32_t fold : dataset.folds.of_row) used.insert(fold);
   const int count = dataset.split.folds();
-  return dataset.folds.of_row.size() == dataset.table.rows && !used.empty() &&
-         *used.begin() >= Folds::kUnused && *used.rbegin() == count - 1 &&
+  return !used.empty() && *used.begin() >= Folds::kUnused && *used.rbegin() == count - 1 &&
          std::distance(used.lower_bound(0), used.end()) == count &&
          (count > 1 || dataset.folds.trains_on_all || used.contains(Folds::kNeverHeldOut));
 }
@@ -89,7 +111,9 @@ v1::DatasetHeader HeaderOf(const Dataset& dataset) {
   v1::DatasetHeader header;
   header.set_version(kVersion);
   *header.mutable_schema() = dataset.schema;
-  *header.add_heads() = dataset.head;
+  *header.mutable_heads() = ListHeads(dataset.head);
+  for (const auto& [builder, rows] : dataset.own_rows) header.add_own_rows(builder);
+  for (const auto& [builder, file] : dataset.earlier_models) header.add_earlier_models(builder);
   *header.mutable_split() = dataset.split;
   header.set_positive_label(HasPositiveLabel(dataset));
   for (size_t place = 0; const Field& field : FieldsOf(dataset.schema)) {
@@ -106,11 +130,14 @@ v1::DatasetHeader HeaderOf(const Dataset& dataset) {
 }
 
 Blob PackDataset(const Dataset& dataset) {
-  std::vector<Blob> sections = {Blob::Own(HeaderOf(dataset).SerializeAsString()),
-                                Blob::Own(dataset.targets.labels),
-                                Blob::Own(dataset.targets.weights),
-                                Blob::Own(dataset.targets.units), Blob::Own(dataset.folds.of_row)};
-  sections.insert(sections.end(), dataset.table.fields.begin(), dataset.table.fields.end());
+  std::vector<Blob> sections = {Blob::Own(HeaderOf(dataset).SerializeAsString())};
+  AppendRows(dataset.table, dataset.targets, dataset.folds, sections);
+  for (const auto& [builder, rows] : dataset.own_rows) {
+    std::vector<Blob> own;
+    AppendRows(rows.table, rows.targets, rows.folds, own);
+    sections.push_back(JoinSections(own));
+  }
+  for (const auto& [builder, file] : dataset.earlier_models) sections.push_back(file);
   return JoinSections(sections);
 }
 
@@ -121,48 +148,33 @@ absl::StatusOr<v1::DatasetHeader> UnpackHeader(const Blob& section) {
         "the data set is damaged, or from another version of accrete; use the same on all "
         "machines");
   }
-  if (header.heads_size() != 1 || FieldsOf(header.schema()).empty() || !CountsAreSound(header))
+  if (FieldsOf(header.schema()).empty() || !CountsAreSound(header))
     return BadInput("the data set's header does not describe a table");
-  RETURN_IF_ERROR(CheckHead(header.heads(0)));
+  RETURN_IF_ERROR(CheckHeads(header.heads()));
   return header;
 }
 
 absl::StatusOr<Dataset> UnpackDataset(const Blob& blob) {
   const std::vector<Blob> sections = SplitSections(blob);
   ASSIGN_OR_RETURN(const v1::DatasetHeader header,
-                   UnpackHeader(sections.empty() ? Blob() : sections[kHeader]));
-  const std::vector<Field> fields = FieldsOf(header.schema());
-  if (sections.size() != kFirstField + fields.size())
+                   UnpackHeader(sections.empty() ? Blob() : sections.front()));
+  const size_t attached = header.own_rows_size() + header.earlier_models_size();
+  if (attached >= sections.size())
     return BadInput("the data set's header does not describe its sections");
   Dataset dataset{
-      .schema = header.schema(),
-      .head = header.heads(0),
-      .table = {sections[kLabels].As<double>().size(),
-                {sections.begin() + kFirstField, sections.end()}},
-      .targets = {Copy<double>(sections[kLabels]), Copy<double>(sections[kWeights]),
-                  Copy<uint32_t>(sections[kUnits]), header.split().kind() == v1::Split::FORWARD},
-      .split = header.split(),
-      .folds = {Copy<int32_t>(sections[kFolds]), header.split().kind() == v1::Split::NONE}};
-  if (!TargetsAreSound(dataset))
-    return BadInput("the data set lacks a label or a weight, or has one out of range");
+      .schema = header.schema(), .head = JoinHeads(header.heads()), .split = header.split()};
+  auto next = sections.end() - static_cast<ptrdiff_t>(attached);
+  ASSIGN_OR_RETURN(OwnRows rows, UnpackRows({sections.begin() + 1, next}, dataset));
+  dataset.table = std::move(rows.table);
+  dataset.targets = std::move(rows.targets);
+  dataset.folds = std::move(rows.folds);
   if (!FoldsAreSound(dataset)) return BadInput("the data set's folds do not match its split");
-  for (size_t i = 0; i < fields.size(); ++i) {
-    if (!FieldIsSound(fields[i], dataset.table.fields[i], dataset.table.rows)) {
-      return BadInput("field ", i, " of the data set does not match its schema");
-    }
+  for (const std::string& builder : header.own_rows()) {
+    ASSIGN_OR_RETURN(dataset.own_rows[builder], UnpackRows(SplitSections(*next++), dataset));
   }
+  for (const std::string& builder : header.earlier_models())
+    dataset.earlier_models[builder] = *next++;
   return dataset;
-}
-
-absl::Status CheckHead(const v1::Head& head) {
-  const bool has_shares = head.class_shares_size() == head.classes_size() &&
-                          std::ranges::all_of(head.class_shares(), IsPositive);
-  const bool sound =
-      (head.kind() == v1::Head::BINARY && head.classes_size() == 2 && has_shares) ||
-      (head.kind() == v1::Head::MULTICLASS && head.classes_size() >= 2 && has_shares) ||
-      (head.kind() == v1::Head::REGRESSION && head.classes().empty() &&
-       std::isfinite(head.mean()) && IsPositive(head.deviation()));
-  return sound ? absl::OkStatus() : BadInput("the head does not describe a label");
 }
 
 }  // namespace accrete

@@ -1,13 +1,24 @@
 #ifndef ACCRETE_TABLE_DATASET_H_
 #define ACCRETE_TABLE_DATASET_H_
 
+#include <map>
+#include <string>
+
 #include "absl/status/statusor.h"
 #include "accrete/v1/table.pb.h"
 #include "base/blob.h"
+#include "table/heads.h"
 #include "table/split/folds.h"
 #include "table/table.h"
 
 namespace accrete {
+
+// The rows of a builder's own file. Only one that equals a row of the job has that one's fold.
+struct OwnRows {
+  Table table;
+  Targets targets;
+  Folds folds;
+};
 
 // What a job trains and validates on.
 struct Dataset {
@@ -17,6 +28,9 @@ struct Dataset {
   Targets targets;
   v1::Split split;
   Folds folds;
+  // Both by the name of their builder.
+  std::map<std::string, OwnRows> own_rows;
+  std::map<std::string, Blob> earlier_models;
 };
 
 // Whether the label is a number that is never negative, as the log link needs.
@@ -33,9 +47,6 @@ absl::StatusOr<Dataset> UnpackDataset(const Blob& blob);
 
 // Takes the first section alone, and checks all that can be checked without the others.
 absl::StatusOr<v1::DatasetHeader> UnpackHeader(const Blob& section);
-
-// InvalidArgument: a stored head contradicts itself.
-absl::Status CheckHead(const v1::Head& head);
 
 }  // namespace accrete
 

@@ -14,11 +14,12 @@
 #include <vector>
 
 #include "accrete/v1/table.pb.h"
+#include "table/table.h"
 
 namespace accrete {
 
 struct Field {
-  enum Kind { kNumber, kCategory, kTokens };
+  enum Kind { kNumber, kCategory, kTokens, kHidden };
 
   Kind kind = kNumber;
   int categories = 0;
@@ -26,6 +27,13 @@ struct Field {
 };
 
 std::vector<Field> FieldsOf(const v1::Schema& schema);
+// The same as a member in training sees them, with those of reserved columns hidden.
+std::vector<Field> LearnableFields(const v1::Schema& schema);
+// The place of the first field of a column of the schema.
+size_t FirstFieldOf(const v1::Schema& schema, int column);
+
+// The rows of `first` and then those of `second`.
+Table JoinTables(const v1::Schema& schema, const Table& first, const Table& second);
 
 }  // namespace accrete
 

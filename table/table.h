@@ -38,27 +38,41 @@ inline std::vector<Row> RowRange(size_t begin, size_t end) {
   return rows;
 }
 
+template <typename T>
+std::vector<T> Joined(std::span<const T> first, std::span<const T> second) {
+  std::vector<T> joined(first.begin(), first.end());
+  joined.insert(joined.end(), second.begin(), second.end());
+  return joined;
+}
+
+// One row's. A head has one, which is a number or a class's place, or a 1 or a 0 for each tag.
+// Those of several heads stand in a row, and are gaps where the row lacks that head's.
+using Labels = std::span<const double>;
+
 // What each row should predict, and how much it counts.
 struct Targets {
   Targets Select(Rows rows) const {
-    Targets selected{.units_are_times = units_are_times};
+    Targets selected{.units_are_times = units_are_times, .width = width};
     for (const Row row : rows) {
-      selected.labels.push_back(labels[row]);
+      for (const double label : of(row)) selected.labels.push_back(label);
       selected.weights.push_back(weights[row]);
       selected.units.push_back(unit(row));
     }
     return selected;
   }
-  size_t size() const { return labels.size(); }
+
+  size_t size() const { return labels.size() / width; }
+  Labels of(size_t row) const { return Labels(labels).subspan(row * width, width); }
   uint32_t unit(size_t row) const { return units.empty() ? row : units[row]; }
 
-  std::vector<double> labels;   // A number, or a class's place in the head.
+  std::vector<double> labels;   // Row by row.
   std::vector<double> weights;  // Positive, with a mean of 1.
   // Rows of one unit, a group or a set of duplicates, give each other's labels away, so no split
   // parts them. Empty if each row is a unit.
   std::vector<uint32_t> units;
   // Units count up with time, and a row may be judged only by what came before it.
   bool units_are_times = false;
+  size_t width = 1;  // Labels for each row.
 };
 
 }  // namespace accrete

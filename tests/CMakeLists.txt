@@ -6,16 +6,20 @@ add_executable(accrete_tests
   base/combiner_test.cc
   base/files_test.cc
   end_to_end/cluster_test.cc
+  end_to_end/examples_test.cc
   end_to_end/fit_test.cc
   end_to_end/inputs_test.cc
   end_to_end/placement_test.cc
   end_to_end/program.cc
   end_to_end/recovery_test.cc
   end_to_end/soak_test.cc
+  ensemble/adanet_faults_test.cc
+  ensemble/adanet_values_test.cc
   ensemble/honesty_test.cc
   ensemble/metrics_test.cc
   ensemble/mixing_test.cc
   ensemble/model_test.cc
+  ensemble/options_test.cc
   ensemble/search_test.cc
   ensemble/whole_job_test.cc
   fuzz/mutation_test.cc
@@ -42,6 +46,7 @@ add_executable(accrete_tests
   support/tables.cc
   table/cells_test.cc
   table/encode_test.cc
+  table/heads_test.cc
   table/read_test.cc
   table/schema_test.cc
   table/split_test.cc
@@ -63,6 +68,10 @@ add_executable(accrete_fuzz fuzz/main.cc fuzz/targets.cc)
 target_link_libraries(accrete_fuzz PRIVATE accrete_model accrete_spec -fsanitize=fuzzer)
 
 add_custom_target(tests)
+add_dependencies(tests spec_reference)
+# If this fails, run scripts/spec-reference.
+add_test(NAME Docs.SpecReferenceIsCurrent
+  COMMAND diff -u ${PROJECT_SOURCE_DIR}/docs/spec.md ${PROJECT_BINARY_DIR}/spec.md)
 
 # Runs the matching tests with a CPU feature hidden from glibc, which then loads lesser kernels.
 function(_accrete_rerun_without target prefix feature filter)

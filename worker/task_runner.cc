@@ -6,13 +6,15 @@
 
 #include "base/clock.h"
 #include "base/status.h"
-#include "ensemble/mixing/held_out.h"
+#include "ensemble/mixing/inputs.h"
 #include "ensemble/mixing/mix.h"
+#include "ensemble/model/model_file.h"
 #include "subnetworks/heads/head.h"
 #include "subnetworks/training/estimates.h"
 #include "subnetworks/training/replica_trainer.h"
 #include "subnetworks/training/trainer.h"
-#include "table/dataset.h"
+#include "table/bagging.h"
+#include "worker/elders.h"
 #include "worker/training_loop.h"
 
 namespace accrete {
@@ -24,18 +26,35 @@ struct TaskRunner::JobData {
   const std::string hash;
   const Dataset dataset;
   const TableShape shape = ShapeOf(HeaderOf(dataset));
-  const HeldOutRows held_out{dataset};
+  const RowSample held_out{dataset, v1::MixingSpec::HELD_OUT};
   FeatureStore features{dataset};
 };
 
 namespace {
 
-std::vector<Row> TrainingRows(const Dataset& dataset, const v1::TrainTask& task) {
-  std::vector<Row> rows =
-      task.has_refit() ? RowRange(0, dataset.table.rows) : dataset.folds.Training(task.fold());
-  if (!task.builder().has_max_rows()) return rows;
-  // Tasks share the sample, and with it the features that were learned from it.
-  return SampleRows(rows, task.builder().max_rows(), /*seed=*/task.fold());
+absl::StatusOr<v1::TrainResult> Deliver(const TrainedFold& trained, const TableShape& shape,
+                                        TaskHost& host) {
+  const Blob model = PackFoldModel(trained.model);
+  const std::span<const float> logits = trained.held_out_logits.values();
+  v1::TrainResult result;
+  ASSIGN_OR_RETURN(*result.mutable_model(), host.PutBlob(model));
+  ASSIGN_OR_RETURN(*result.mutable_logits(),
+                   host.PutBlob(Blob::Own(std::vector(logits.begin(), logits.end()))));
+  result.mutable_cost()->set_operations(trained.operations);
+  result.mutable_cost()->set_bytes(sizeof(uint64_t) + model.size());  // A section has its length.
+  result.mutable_cost()->set_latency(EstimateLatency(trained.model, shape));
+  *result.mutable_steps() = trained.steps;
+  return result;
+}
+
+absl::Status AttachEarlierModel(const Blob& file, TaskHost& host, v1::TrainResult& result) {
+  ASSIGN_OR_RETURN(const ModelFile earlier, UnpackModel(file));
+  ASSIGN_OR_RETURN(*result.mutable_earlier_model(), host.PutBlob(file));
+  v1::Cost& cost = *result.mutable_cost();
+  cost.set_bytes(cost.bytes() + 2 * sizeof(uint64_t) + file.size());
+  cost.set_latency(cost.latency() +
+                   Winner(*earlier.manifest.iterations().rbegin())->cost().latency());
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -77,53 +96,59 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease, TaskHos
   const v1::TrainTask& task = lease.task().train();
   ASSIGN_OR_RETURN(const auto data, Load(lease, host));
   const Dataset& dataset = data->dataset;
-  const std::vector<Row> training = TrainingRows(dataset, task);
-  const std::vector<Row> held_out =
-      task.has_refit() ? std::vector<Row>() : dataset.folds.HeldOut(task.fold());
-  const FoldInputs inputs{data->features, training, held_out, task.seed(),
-                          task.has_refit() ? std::optional(task.refit()) : std::nullopt};
-  FillStore(task.builder(), inputs);
+  const v1::Builder& builder = task.builder();
+  const std::optional<int> fold = task.has_refit() ? std::nullopt : std::optional(task.fold());
+  ASSIGN_OR_RETURN(const Bag bag, FillBag(dataset, builder, fold, task.seed()));
+  std::optional<FeatureStore> own_store;
+  FeatureStore& store = bag.dataset ? own_store.emplace(*bag.dataset) : data->features;
+  const std::vector<Row> held_out = fold ? dataset.folds.HeldOut(*fold) : std::vector<Row>();
+  ASSIGN_OR_RETURN(const Inheritance inherited, FetchInheritance(task, store.dataset(), host));
+
+  FoldInputs inputs{.store = store,
+                    .training = bag.rows,
+                    .held_out = held_out,
+                    .seed = task.seed(),
+                    .elders = inherited.elders,
+                    .elders_drop_out = task.elders().drop_out()};
+  if (task.has_refit()) inputs.refit = task.refit();
+  if (builder.has_max_steps()) inputs.max_steps = builder.max_steps();
+  if (inherited.teacher) inputs.teacher = &*inherited.teacher;
+  FillStore(builder, inputs);
   const double shared_seconds = SteadySeconds() - arrival;
   const std::unique_ptr<ParameterGroup> group =
       lease.has_replica() ? ConnectServers(lease.replica(), dialer_, host) : nullptr;
   const auto start = [&] {
-    return group == nullptr ? StartTraining(task.builder(), inputs)
-                            : StartReplica(task.builder(), inputs, *group);
+    return group == nullptr ? StartTraining(builder, inputs)
+                            : StartReplica(builder, inputs, *group);
   };
   ASSIGN_OR_RETURN(const TrainedFold trained,
                    RunTraining(lease, start, {arrival, shared_seconds}, host));
 
-  const Blob model = PackFoldModel(trained.model);
-  const std::span<const float> logits = trained.held_out_logits.values();
   v1::TaskResult result;
   v1::TrainResult& train = *result.mutable_train();
-  ASSIGN_OR_RETURN(*train.mutable_model(), host.PutBlob(model));
-  ASSIGN_OR_RETURN(*train.mutable_logits(),
-                   host.PutBlob(Blob::Own(std::vector(logits.begin(), logits.end()))));
-  train.mutable_cost()->set_operations(trained.operations);
-  train.mutable_cost()->set_bytes(sizeof(uint64_t) + model.size());  // A section has its length.
-  train.mutable_cost()->set_latency(EstimateLatency(trained.model, data->shape));
+  ASSIGN_OR_RETURN(train, Deliver(trained, data->shape, host));
   train.set_shared_seconds(shared_seconds);
-  *train.mutable_steps() = trained.steps;
-  if (!held_out.empty())
-    train.set_loss(MeanLoss(*MakeHead(dataset.head), logits, dataset.targets.Select(held_out)));
+  if (!held_out.empty()) {
+    train.set_loss(MeanLoss(*MakeHead(dataset.head), trained.held_out_logits.values(),
+                            dataset.targets.Select(held_out)));
+  }
+  if (const auto earlier = dataset.earlier_models.find(builder.name());
+      fold == 0 && builder.has_predictions() && earlier != dataset.earlier_models.end()) {
+    RETURN_IF_ERROR(AttachEarlierModel(earlier->second, host, train));
+  }
   return result;
 }
 
 absl::StatusOr<v1::TaskResult> TaskRunner::Mix(const v1::Lease& lease, TaskHost& host) {
   ASSIGN_OR_RETURN(const auto data, Load(lease, host));
-  std::vector<Matrix<float>> logits;
-  for (const v1::MixTask::Subnetwork& subnetwork : lease.task().mix().subnetworks()) {
-    std::vector<Blob> folds;
-    for (const std::string& hash : subnetwork.logits()) {
-      ASSIGN_OR_RETURN(const SharedBlob fold, host.GetBlob(hash));
-      folds.push_back(fold.blob);
-    }
-    ASSIGN_OR_RETURN(logits.emplace_back(), data->held_out.Gather(folds));
-  }
+  const auto fetch = [&](const std::string& hash) -> absl::StatusOr<Blob> {
+    ASSIGN_OR_RETURN(const SharedBlob shared, host.GetBlob(hash));
+    return shared.blob;
+  };
+  ASSIGN_OR_RETURN(const MixInputs inputs,
+                   GatherMixInputs(lease.task().mix(), data->dataset, data->held_out, fetch));
   v1::TaskResult result;
-  *result.mutable_mix() =
-      accrete::Mix(lease.task().mix(), data->dataset.head, data->held_out.targets(), logits);
+  *result.mutable_mix() = accrete::Mix(lease.task().mix(), inputs);
   return result;
 }
 

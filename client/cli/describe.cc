@@ -10,9 +10,11 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
+#include "client/cli/describe_recipe.h"
 #include "client/cli/terminal.h"
 #include "ensemble/model/model_file.h"
 #include "google/protobuf/util/json_util.h"
+#include "table/heads.h"
 
 namespace accrete::cli {
 namespace {
@@ -28,6 +30,7 @@ std::string Number(double value, int digits = 4) {
 std::string DescribeType(const v1::Column& column) {
   std::string type = absl::AsciiStrToLower(v1::Column::Type_Name(column.type()));
   if (column.type() == v1::Column::NUMBER && !column.categories().empty()) type += " and category";
+  if (column.is_reserved()) type = column.is_unused() ? "unused prediction" : "prediction";
   if (!column.number_format().unit().empty()) type += " in " + column.number_format().unit();
   if (column.date_order() == v1::Column::DAY_FIRST) type += ", day first";
   if (column.date_order() == v1::Column::MONTH_FIRST) type += ", month first";
@@ -56,38 +59,34 @@ std::string Latency(double seconds) {
                         : absl::StrFormat("%.1f ms", 1e3 * seconds);
 }
 
-std::string DescribeFeatures(const v1::TreeFeatures& features) {
-  return features.arithmetic() + features.crosses() > 0 ? ", derived features" : "";
-}
-
-std::string DescribeFamily(const v1::Builder& builder) {
-  if (const v1::BoostedTreesRecipe& trees = builder.boosted_trees(); builder.has_boosted_trees()) {
-    return absl::StrCat("boosted trees, depth ", trees.depth(), ", rate ", trees.learning_rate(),
-                        DescribeFeatures(trees.features()));
+std::map<std::string, v1::SubnetworkReport> ReportsByName(const v1::Manifest& manifest) {
+  std::map<std::string, v1::SubnetworkReport> reports;
+  for (const v1::IterationReport& iteration : manifest.iterations()) {
+    for (const v1::SubnetworkReport& report : iteration.subnetworks())
+      reports[report.name()] = report;
   }
-  if (const v1::ExtraTreesRecipe& forest = builder.extra_trees(); builder.has_extra_trees())
-    return Count(forest.trees(), "extra tree") + DescribeFeatures(forest.features());
-  const v1::NetRecipe& net = builder.net();
-  return absl::StrCat(net.hidden().empty() ? "linear" : "net ", absl::StrJoin(net.hidden(), "-"),
-                      net.has_periodic() ? ", periodic" : "", net.ranks() ? ", ranks" : "",
-                      net.arithmetic() > 0 ? ", derived features" : "", ", ",
-                      net.has_steps() ? Count(net.steps(), "step") : Count(net.epochs(), "epoch"));
+  return reports;
 }
 
-std::string DescribeRecipe(const v1::Builder& builder) {
-  return absl::StrCat(DescribeFamily(builder), builder.log_link() ? ", log link" : "",
-                      builder.has_max_rows() ? ", " + Count(builder.max_rows(), "row") : "");
+bool HasHeads(const v1::Evaluation& evaluation) {
+  return !evaluation.scores().empty() &&
+         evaluation.scores(0).head() != evaluation.scores().rbegin()->head();
 }
 
 std::string DescribeRefit(const v1::Manifest& manifest) {
   const v1::Split::Kind kind = manifest.split().kind();
   if ((kind != v1::Split::FORWARD && kind != v1::Split::HOLD_OUT) || manifest.members().empty())
     return "";
+  if (manifest.weighs_last_layers()) return "Matrix weights allow no refit on those rows.\n";
   double refitted = 0;
   double total = 0;
-  for (const v1::Manifest::Member& member : manifest.members()) {
-    total += member.weights(0).values(0);
-    refitted += member.refitted() ? member.weights(0).values(0) : 0;
+  const v1::CandidateReport& winner = *Winner(*manifest.iterations().rbegin());
+  const std::map<std::string, v1::SubnetworkReport> reports = ReportsByName(manifest);
+  for (int i = 0; i < std::min(manifest.members_size(), winner.members_size()); ++i) {
+    const auto report = reports.find(manifest.members(i).name());
+    if (report != reports.end() && report->second.builder().has_predictions()) continue;
+    total += std::abs(winner.members(i).weight());
+    refitted += manifest.members(i).refitted() ? std::abs(winner.members(i).weight()) : 0;
   }
   if (total == 0) return "";
   if (refitted == total) return "The members were then trained again, with those rows too.\n";
@@ -104,6 +103,7 @@ std::string DescribeScore(const v1::Score& score) {
 }  // namespace
 
 std::string DescribeHeadline(const v1::Evaluation& evaluation) {
+  if (HasHeads(evaluation)) return "loss " + Number(evaluation.loss());
   return evaluation.scores().empty() ? "-" : DescribeScore(evaluation.scores(0));
 }
 
@@ -116,10 +116,16 @@ std::string DescribePrior(const v1::Score& score) {
   return score.has_prior() ? "prior " + Number(score.prior()) : "";
 }
 
+std::string DescribeMetric(const v1::Score& score, bool has_heads) {
+  return has_heads ? absl::StrCat(score.head(), ": ", score.metric()) : score.metric();
+}
+
 std::string DescribeScores(const v1::Evaluation& evaluation) {
   Grid grid;
-  for (const v1::Score& score : evaluation.scores())
-    grid.push_back({score.metric(), DescribeValue(score), DescribePrior(score)});
+  for (const v1::Score& score : evaluation.scores()) {
+    grid.push_back(
+        {DescribeMetric(score, HasHeads(evaluation)), DescribeValue(score), DescribePrior(score)});
+  }
   return Tabulate(grid);
 }
 
@@ -146,12 +152,19 @@ std::string DescribeSplit(const v1::Split& split) {
 }
 
 std::string DescribeHead(const v1::Head& head) {
-  std::string text = absl::StrCat(absl::AsciiStrToLower(v1::Head::Kind_Name(head.kind())),
-                                  " label ", Quote(head.name()));
-  if (head.kind() == v1::Head::BINARY) {
-    absl::StrAppend(&text, " (", Quote(head.classes(1)), " against ", Quote(head.classes(0)), ")");
-  } else if (head.kind() == v1::Head::MULTICLASS) {
-    absl::StrAppend(&text, " (", FirstFew(head.classes(), 6), ")");
+  std::string text;
+  for (const HeadPart& part : PartsOf(head)) {
+    const v1::Head& one = part.head;
+    absl::StrAppend(&text, text.empty() ? "" : " and the ",
+                    absl::AsciiStrToLower(v1::Head::Kind_Name(one.kind())), " label ",
+                    Quote(LabelColumnOf(one)));
+    if (one.kind() == v1::Head::BINARY) {
+      absl::StrAppend(&text, " (", Quote(one.classes(1)), " against ", Quote(one.classes(0)), ")");
+    } else if (!one.classes().empty()) {
+      absl::StrAppend(&text, " (", FirstFew(one.classes(), 6), ")");
+    } else if (!one.levels().empty()) {
+      absl::StrAppend(&text, " (", absl::StrJoin(one.levels(), ", "), ")");
+    }
   }
   if (!head.weight_column().empty())
     absl::StrAppend(&text, ", weighted by ", Quote(head.weight_column()));
@@ -186,14 +199,15 @@ std::string DescribeSchema(const v1::Schema& schema) {
 
 std::string DescribeEnsemble(const v1::Manifest& manifest) {
   const v1::CandidateReport& winner = *Winner(*manifest.iterations().rbegin());
-  std::map<std::string, v1::SubnetworkReport> reports;
-  for (const v1::IterationReport& iteration : manifest.iterations()) {
-    for (const v1::SubnetworkReport& report : iteration.subnetworks())
-      reports[report.name()] = report;
-  }
+  std::map<std::string, v1::SubnetworkReport> reports = ReportsByName(manifest);
   std::vector members(winner.members().begin(), winner.members().end());
-  std::ranges::stable_sort(members, std::greater(), &v1::CandidateReport::Member::weight);
-  Grid grid = {{"weight", "member", "alone", "recipe"}};
+  std::ranges::stable_sort(members, std::greater(),
+                           [](auto& one) { return std::abs(one.weight()); });
+  const bool are_norms =
+      manifest.heads_size() > 1 || std::ranges::any_of(manifest.members(), [](const auto& member) {
+        return member.weights(0).values_size() > 1;
+      });
+  Grid grid = {{are_norms ? "norm" : "weight", "member", "alone", "recipe"}};
   for (const v1::CandidateReport::Member& member : members) {
     const v1::SubnetworkReport& report = reports[member.name()];
     grid.push_back({absl::StrFormat("%.3f", member.weight()), member.name(),
@@ -203,7 +217,7 @@ std::string DescribeEnsemble(const v1::Manifest& manifest) {
       "Ensemble of ", Count(members.size(), "member"), " (", Size(winner.cost().bytes()),
       ", about ", Latency(winner.cost().latency()), " for one row)",
       members.empty() || members.front().weight() == 0
-          ? ". None earned any weight, so it predicts the label's prior.\n"
+          ? ". None earned any weight, so it predicts the same for every row.\n"
           : ":\n" + Tabulate(grid),
       manifest.split().kind() == v1::Split::NONE ? "Score on " : "Held-out score on ",
       DescribeSplit(manifest.split()), " (± one standard error):\n",
@@ -220,21 +234,42 @@ std::string DescribeIteration(const v1::IterationReport& iteration) {
                            DescribeRecipe(report.builder()) +
                                (report.failure().empty() ? "" : ": " + report.failure())});
   }
-  Grid candidates = {{"", "candidate", "score", "objective", "members", "size"}};
+  const bool has_scores =
+      std::ranges::any_of(iteration.candidates(), &v1::CandidateReport::has_score);
+  Grid candidates = {
+      {"", "candidate", "score", has_scores ? "selection" : "objective", "members", "size"}};
   for (const v1::CandidateReport& report : iteration.candidates()) {
-    candidates.push_back({report.included() ? "*" : " ", report.name(),
-                          DescribeHeadline(report.evaluation()), Number(report.objective()),
-                          absl::StrCat(report.members_size()), Size(report.cost().bytes()),
-                          report.failure()});
+    candidates.push_back(
+        {report.included() ? "*" : " ", report.name(), DescribeHeadline(report.evaluation()),
+         Number(has_scores ? report.score() : report.objective()),
+         absl::StrCat(report.members_size()), Size(report.cost().bytes()), report.failure()});
   }
   return absl::StrCat("Iteration ", iteration.iteration(),
                       " (* marks the winner and its new members):\n", Tabulate(subnetworks),
                       Tabulate(candidates));
 }
 
+std::string DescribeReplay(const v1::Manifest& manifest) {
+  const v1::JobSpec& spec = manifest.spec();
+  // Reports that were trimmed to fit a bound have lost their candidates.
+  const auto is_whole = [](const v1::IterationReport& report) { return Winner(report) != nullptr; };
+  if (spec.generator().has_portfolio() ||
+      std::ranges::count(spec.strategies(), v1::JobSpec::POOL) > 0 ||
+      manifest.iterations().rbegin()->iteration() + 1 != manifest.iterations_size() ||
+      !std::ranges::all_of(manifest.iterations(), is_whole)) {
+    return "";
+  }
+  std::vector<int> indices;
+  for (const v1::IterationReport& report : manifest.iterations())
+    indices.push_back(report.replay_index());
+  return absl::StrCat("\nTo train only these winners again, add to the spec:\n  replay: [",
+                      absl::StrJoin(indices, ", "), "]\n");
+}
+
 std::string SummarizeIteration(const v1::IterationReport& iteration) {
   std::vector<std::string> tried;
   for (const v1::SubnetworkReport& report : iteration.subnetworks()) {
+    if (report.skipped()) continue;
     const bool failed = !report.failure().empty() && !report.dropped();
     const char* verdict = failed ? "!" : report.included() ? "+" : "-";
     tried.push_back(verdict + report.builder().name() +

@@ -9,11 +9,13 @@
 
 namespace accrete::cli {
 
-// "log_loss 0.412", or "-".
+// "log_loss 0.412", or "-". For several heads, their joint loss.
 std::string DescribeHeadline(const v1::Evaluation& evaluation);
 // "0.412 ± 0.008", with the standard error if there is one, and "prior 0.693".
 std::string DescribeValue(const v1::Score& score);
 std::string DescribePrior(const v1::Score& score);
+// "rmse", or among several heads "price: rmse".
+std::string DescribeMetric(const v1::Score& score, bool has_heads);
 // A line for each metric.
 std::string DescribeScores(const v1::Evaluation& evaluation);
 // "8 stratified folds".
@@ -30,6 +32,8 @@ std::string DescribeSchema(const v1::Schema& schema);
 std::string DescribeEnsemble(const v1::Manifest& manifest);
 // A line for each subnetwork and each candidate.
 std::string DescribeIteration(const v1::IterationReport& iteration);
+// The `replay` that repeats the search, if one can.
+std::string DescribeReplay(const v1::Manifest& manifest);
 // One line: what was tried and how the ensemble stands.
 std::string SummarizeIteration(const v1::IterationReport& iteration);
 

@@ -58,6 +58,8 @@ struct Fitting {
 absl::StatusOr<std::string> StartJob(const Fitting& fitting) {
   const std::string& folder = fitting.flags.state;
   ASSIGN_OR_RETURN(const SearchRequest request, ReadSearchRequest(fitting.flags.search));
+  if (const std::string& out = fitting.flags.out; !out.empty())
+    RETURN_IF_ERROR(CheckOutput(out, request.own_tables));
   RETURN_IF_ERROR(fitting.parameter_servers.Start(request.spec, fitting.server));
   if (fitting.earlier) {
     RETURN_IF_ERROR(MendTable(fitting.server.coordinator().store(), request.dataset));

@@ -30,11 +30,13 @@ std::string NameSearch(const SearchRequest& request) {
   v1::JobSpec spec = request.spec;
   spec.clear_time();
   spec.clear_iterations();
+  spec.clear_max_steps();
   // The number of folds follows the time limit, and the first run's stands.
   Dataset dataset = request.dataset;
   dataset.split.Clear();
   dataset.folds = {};
-  return Hash(spec.SerializeAsString() + Hash(PackDataset(dataset).bytes()));
+  for (auto& [builder, rows] : dataset.own_rows) rows.folds = {};
+  return Hash(Fingerprint(spec) + Hash(PackDataset(dataset).bytes()));
 }
 
 absl::Status MendTable(Store& store, const Dataset& dataset) {
@@ -63,7 +65,9 @@ absl::Status PickUp(const Client& client, const v1::JobStatus& earlier,
   v1::ResumeJobRequest resume;
   resume.set_id(earlier.id());
   if (std::abs(time.value_or(0) - earlier.time_limit()) > kLeastSeconds ||
-      request.spec.iterations() != earlier.iteration_limit()) {
+      request.spec.iterations() != earlier.iteration_limit() ||
+      request.spec.max_steps() != earlier.step_limit()) {
+    if (request.spec.has_max_steps()) resume.set_max_steps(request.spec.max_steps());
     if (time) resume.set_time(absl::StrFormat("%.3fs", *time - earlier.seconds()));
     if (request.spec.has_iterations())
       resume.set_iterations(request.spec.iterations() - earlier.iterations());
@@ -73,7 +77,7 @@ absl::Status PickUp(const Client& client, const v1::JobStatus& earlier,
   absl::Status resumed =
       is_spent ? absl::FailedPreconditionError("") : client.Resume(resume).status();
   if (!absl::IsFailedPrecondition(resumed)) return resumed;
-  Note("It has nothing left to do. A higher --time or --iterations would take it further.");
+  Note("It has nothing left to do. A higher limit would take it further.");
   return absl::OkStatus();
 }
 

@@ -13,7 +13,6 @@
 #include "ensemble/metrics/metrics.h"
 #include "ensemble/model/model.h"
 #include "table/read/read.h"
-#include "table/schema/columns.h"
 #include "table/schema/labels.h"
 
 namespace accrete::cli {
@@ -21,7 +20,7 @@ namespace accrete::cli {
 namespace {
 
 absl::StatusOr<TextTable> ReadRows(const Flags& flags, const Model& model) {
-  const std::vector<std::string> names = ColumnNames(model.schema());
+  const std::vector<std::string> names = model.columns();
   ASSIGN_OR_RETURN(TextTable text, ReadTable(flags.rows, names));
   RETURN_IF_ERROR(text.AddUnusedKeys(names));
   NoteAll(text.notes);
@@ -30,7 +29,7 @@ absl::StatusOr<TextTable> ReadRows(const Flags& flags, const Model& model) {
 
 absl::StatusOr<Table> Convert(const Model& model, const TextTable& text, Rows rows) {
   std::vector<std::string> notes;
-  ASSIGN_OR_RETURN(Table table, ApplySchema(model.schema(), text, rows, &notes));
+  ASSIGN_OR_RETURN(Table table, model.Convert(text, rows, &notes));
   NoteAll(notes);
   return table;
 }
@@ -63,11 +62,14 @@ absl::Status Evaluate(const Flags& flags) {
 
   nlohmann::ordered_json json = {{"rows", table.rows}};
   std::vector<std::vector<std::string>> grid = {{"rows", absl::StrCat(table.rows)}};
+  const bool has_heads = !model.head().parts().empty();
+  if (has_heads) json["loss"] = evaluation.loss();
   for (const v1::Score& score : evaluation.scores()) {
-    json[score.metric()] = score.value();
-    if (score.has_standard_error()) json["standard_error"] = score.standard_error();
-    if (score.has_prior()) json["prior"][score.metric()] = score.prior();
-    grid.push_back({score.metric(), DescribeValue(score), DescribePrior(score)});
+    nlohmann::ordered_json& own = has_heads ? json["heads"][score.head()] : json;
+    own[score.metric()] = score.value();
+    if (score.has_standard_error()) own["standard_error"] = score.standard_error();
+    if (score.has_prior()) own["prior"][score.metric()] = score.prior();
+    grid.push_back({DescribeMetric(score, has_heads), DescribeValue(score), DescribePrior(score)});
   }
   return Print(flags.json ? json.dump() + "\n" : Tabulate(grid));
 }
@@ -78,11 +80,11 @@ absl::Status Inspect(const Flags& flags) {
   if (flags.json) return Print(ToJson(manifest) + "\n");
   std::string text =
       absl::StrCat("Trained on ", Count(manifest.split().training_rows(), "row"), " with the ",
-                   DescribeHead(manifest.heads(0)), ".\n\nColumns:\n",
+                   DescribeHead(JoinHeads(manifest.heads())), ".\n\nColumns:\n",
                    DescribeSchema(manifest.schema()), "\n", DescribeEnsemble(manifest));
   for (const v1::IterationReport& report : manifest.iterations())
     absl::StrAppend(&text, "\n", DescribeIteration(report));
-  return Print(text);
+  return Print(text + DescribeReplay(manifest));
 }
 
 }  // namespace accrete::cli

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_join.h"
@@ -34,6 +35,39 @@ std::string Number(double value) {
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
 }
 
+void AddNames(const v1::Head& head, const std::string& prefix, std::vector<std::string>& names) {
+  names.push_back(prefix + "prediction");
+  for (const std::string& name : head.classes())
+    names.push_back(absl::StrCat(prefix, "proba_", name));
+  for (const double level : head.levels()) names.push_back(prefix + "quantile_" + Number(level));
+}
+
+std::string LikelyTags(const v1::Head& head, std::span<const double> chances) {
+  std::vector<std::string> tags;
+  for (int k = 0; k < head.classes_size(); ++k) {
+    if (chances[k] > 0.5) tags.push_back(head.classes(k));
+  }
+  return absl::StrJoin(tags, head.separators().substr(0, 1));
+}
+
+// Takes the head's values off the front of `row`.
+void AddCells(const v1::Head& head, PredictionFormat format, std::span<const double>& row,
+              std::vector<std::string>& cells) {
+  const std::span<const double> own =
+      row.first(std::max({head.classes_size(), head.levels_size(), 1}));
+  row = row.subspan(own.size());
+  if (head.kind() == v1::Head::MULTILABEL) {
+    cells.push_back(Text(LikelyTags(head, own), format));
+  } else if (head.kind() == v1::Head::QUANTILE) {
+    const auto middle = std::ranges::min_element(
+        head.levels(), {}, [](double level) { return std::abs(level - 0.5); });
+    cells.push_back(Number(own[middle - head.levels().begin()]));
+  } else if (!head.classes().empty()) {
+    cells.push_back(Text(head.classes(static_cast<int>(LikeliestClass(own))), format));
+  }
+  for (const double value : own) cells.push_back(Number(value));
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> FormatPredictions(const v1::Head& head,
@@ -41,8 +75,10 @@ absl::StatusOr<std::string> FormatPredictions(const v1::Head& head,
                                               const TextTable& input,
                                               const std::vector<std::string>& keep,
                                               PredictionFormat format) {
-  std::vector<std::string> names = {"prediction"};
-  for (const std::string& name : head.classes()) names.push_back("proba_" + name);
+  const std::vector<HeadPart> parts = PartsOf(head);
+  std::vector<std::string> names;
+  for (const HeadPart& part : parts)
+    AddNames(part.head, parts.size() == 1 ? "" : part.head.name() + "_", names);
   std::vector<const TextColumn*> kept;
   for (const std::string& name : keep) {
     ASSIGN_OR_RETURN(const size_t place, At("--keep", input.Find(name)));
@@ -59,11 +95,8 @@ absl::StatusOr<std::string> FormatPredictions(const v1::Head& head,
   std::string output = csv ? absl::StrJoin(names, ",") + "\n" : "";
   for (size_t row = 0; row < predictions.rows(); ++row) {
     std::vector<std::string> cells;
-    if (!head.classes().empty()) {
-      cells.push_back(
-          Text(head.classes(static_cast<int>(LikeliestClass(predictions[row]))), format));
-    }
-    for (const double value : predictions[row]) cells.push_back(Number(value));
+    std::span<const double> values = predictions[row];
+    for (const HeadPart& part : parts) AddCells(part.head, format, values, cells);
     for (const TextColumn* column : kept) cells.push_back(Text((*column)[row], format));
     for (size_t i = 0; !csv && i < cells.size(); ++i)
       cells[i] = absl::StrCat(names[i], ":", cells[i]);

@@ -13,7 +13,7 @@ namespace accrete::cli {
 
 enum class PredictionFormat { kCsv, kJsonLines };
 
-// One row for each of `input`: `prediction`, `proba_<class>` for each class, then the `keep`
+// One row for each of `input`: each head's columns as docs/heads.md lists them, then the `keep`
 // columns. In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
 // InvalidArgument: a kept column is missing, or its name is taken.
 absl::StatusOr<std::string> FormatPredictions(const v1::Head& head,

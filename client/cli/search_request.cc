@@ -1,5 +1,7 @@
 #include "client/cli/search_request.h"
 
+#include <functional>
+#include <memory>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -8,6 +10,7 @@
 #include "base/text.h"
 #include "client/cli/describe.h"
 #include "client/cli/terminal.h"
+#include "ensemble/model/model.h"
 #include "proto/spec/parse.h"
 #include "proto/spec/resolve.h"
 #include "table/prepare/prepare.h"
@@ -42,25 +45,62 @@ absl::StatusOr<v1::JobSpec> ReadSpec(const SearchFlags& flags) {
   return ResolveSpec(std::move(spec));
 }
 
+absl::StatusOr<TextTable> ReadTableLike(const std::string& path, const TextTable& text) {
+  ASSIGN_OR_RETURN(TextTable other, ReadTable({path}, text.names));
+  RETURN_IF_ERROR(other.AddUnusedKeys(text.names));
+  return other;
+}
+
+absl::StatusOr<PoolFiles::EarlierModel> ReadEarlierModel(const std::string& path) {
+  ASSIGN_OR_RETURN(const Blob bytes, MapFile(path));
+  ASSIGN_OR_RETURN(const ModelFile file, At(path, UnpackModel(bytes)));
+  ASSIGN_OR_RETURN(Model model, At(path, Model::Load(file, /*depth=*/1)));
+  return PoolFiles::EarlierModel{
+      bytes, std::bind_front(&Model::PredictFor, std::make_shared<Model>(std::move(model)))};
+}
+
+absl::StatusOr<PoolFiles> ReadPoolFiles(const v1::JobSpec& spec, const TextTable& text) {
+  PoolFiles files;
+  for (int i = 0; i < spec.generator().pool().builders_size(); ++i) {
+    const v1::Builder& builder = spec.generator().pool().builders(i);
+    if (builder.has_file()) {
+      ASSIGN_OR_RETURN(files.tables[builder.name()],
+                       At(PlaceOfBuilder(spec, i), ReadTableLike(builder.file(), text)));
+    }
+    if (const std::string& path = builder.predictions().model(); !path.empty()) {
+      ASSIGN_OR_RETURN(files.models[builder.name()],
+                       At(PlaceOfBuilder(spec, i), ReadEarlierModel(path)));
+    }
+  }
+  return files;
+}
+
 }  // namespace
 
 absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags) {
   ASSIGN_OR_RETURN(v1::JobSpec spec, ReadSpec(flags));
-  ASSIGN_OR_RETURN(const TextTable text, ReadTable(flags.tables, {spec.label()}));
+  ASSIGN_OR_RETURN(const TextTable text, ReadTable(flags.tables, LabelColumns(spec)));
   std::optional<TextTable> validation;
   if (flags.validation) {
-    ASSIGN_OR_RETURN(validation, ReadTable({*flags.validation}, text.names));
-    RETURN_IF_ERROR(validation->AddUnusedKeys(text.names));
+    ASSIGN_OR_RETURN(validation, ReadTableLike(*flags.validation, text));
   }
+  ASSIGN_OR_RETURN(const PoolFiles files, ReadPoolFiles(spec, text));
   ASSIGN_OR_RETURN(PreparedDataset prepared,
-                   PrepareDataset(text, spec, validation ? &*validation : nullptr));
+                   PrepareDataset(text, spec, validation ? &*validation : nullptr, files));
   const Dataset& dataset = prepared.dataset;
-  Note(absl::StrCat(
-      "Read ", Count(dataset.table.rows, "row"), " with the ", DescribeHead(dataset.head),
-      spec.task() == v1::Head::AUTO ? "; the task is inferred, and --task overrides it" : "", ".\n",
-      DescribeColumnTypes(dataset.schema), "Validating on ", DescribeSplit(dataset.split), "."));
+  Note(absl::StrCat("Read ", Count(dataset.table.rows, "row"), " with the ",
+                    DescribeHead(dataset.head),
+                    spec.heads().empty() && spec.task() == v1::Head::AUTO
+                        ? "; the task is inferred, and --task overrides it"
+                        : "",
+                    ".\n", DescribeColumnTypes(dataset.schema), "Validating on ",
+                    DescribeSplit(dataset.split), "."));
   NoteAll(prepared.notes);
-  return SearchRequest{std::move(spec), std::move(prepared.dataset)};
+  SearchRequest request{std::move(spec), std::move(prepared.dataset)};
+  for (const v1::Builder& builder : request.spec.generator().pool().builders()) {
+    if (builder.has_file()) request.own_tables.push_back(builder.file());
+  }
+  return request;
 }
 
 }  // namespace accrete::cli

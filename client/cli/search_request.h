@@ -11,6 +11,7 @@ namespace accrete::cli {
 struct SearchRequest {
   v1::JobSpec spec;
   Dataset dataset;
+  std::vector<std::string> own_tables;  // The files of rows that the spec names.
 };
 
 // Reads the spec and the table that the flags name, and tells the user how the table was read.

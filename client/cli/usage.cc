@@ -35,7 +35,8 @@ void AddSearchFlags(CLI::App& command, SearchFlags& flags) {
                   "A bound on the time to predict one row, like 200us or 1ms")
       ->type_name("TIME");
   command.add_option("--task", flags.task, "By default inferred from the label")
-      ->check(CLI::IsMember({"binary", "multiclass", "regression"}));
+      ->check(CLI::IsMember(
+          {"binary", "multiclass", "regression", "multilabel", "quantile", "poisson"}));
   command.add_option("--weight", flags.weight, "A column of example weights")->type_name("COL");
   command
       .add_option("--group", flags.group, "Keep rows that share this column's value in one fold")

@@ -48,11 +48,12 @@ Family::Family(std::vector<Recipe> recipes, const SearchHistory& history, bool a
   }
   if (history.incumbent == nullptr) return;
   for (const v1::CandidateReport::Member& member : history.incumbent->members()) {
-    total_weight_ += member.weight();
+    const double weight = std::abs(member.weight());
+    total_weight_ += weight;
     const v1::SubnetworkReport& report = history.Find(member.name());
     if (report.builder().family_case() != kind_) continue;
-    members_.emplace_back(&report, member.weight());
-    weight_ += member.weight();
+    members_.emplace_back(&report, weight);
+    weight_ += weight;
   }
 }
 
@@ -152,7 +153,7 @@ std::vector<Family> SurveyFamilies(const Portfolio& options, const SearchHistory
   for (const auto& [part, make] : {std::pair(Portfolio::NETS, &NetRecipes),
                                    {Portfolio::BOOSTED_TREES, &BoostedTreesRecipes},
                                    {Portfolio::EXTRA_TREES, &ExtraTreesRecipes}}) {
-    if (!has(part)) continue;
+    if (!has(part) || (part == Portfolio::EXTRA_TREES && !IsPlain(shape.head))) continue;
     std::vector<Recipe> recipes = make(shape);
     for (Recipe& recipe : recipes) {
       if (!has(Portfolio::DERIVED_FEATURES)) DropDerivedFeatures(recipe.builder);

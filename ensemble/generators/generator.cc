@@ -10,10 +10,8 @@ namespace {
 Proposal ProposeSimpleDnn(const v1::GeneratorSpec::SimpleDnn& options,
                           const SearchHistory& history) {
   int depth = options.initial_layers();
-  if (history.incumbent != nullptr && !history.incumbent->members().empty()) {
-    depth =
-        history.Find(history.incumbent->members().rbegin()->name()).builder().net().hidden_size();
-  }
+  if (const auto members = history.MemberReports(); !members.empty())
+    depth = members.back()->builder().net().hidden_size();
   Proposal proposal;
   for (const int layers : {depth, depth + 1}) {
     v1::Builder builder;
@@ -36,12 +34,20 @@ const v1::SubnetworkReport& SearchHistory::Find(const std::string& name) const {
   return v1::SubnetworkReport::default_instance();
 }
 
+std::vector<const v1::SubnetworkReport*> SearchHistory::MemberReports() const {
+  std::vector<const v1::SubnetworkReport*> members;
+  for (int i = 0; incumbent != nullptr && i < incumbent->members_size(); ++i)
+    members.push_back(&Find(incumbent->members(i).name()));
+  return members;
+}
+
 Proposal Propose(const v1::GeneratorSpec& generator, const SearchHistory& history) {
   if (generator.has_simple_dnn()) return ProposeSimpleDnn(generator.simple_dnn(), history);
   if (!generator.has_pool()) return ProposePortfolio(generator.portfolio(), history);
   Proposal proposal;
-  for (const v1::Builder& builder : generator.pool().builders())
-    proposal.entries.push_back({builder});
+  for (const v1::Builder& builder : generator.pool().builders()) {
+    if (IsProposedIn(builder, history.iteration)) proposal.entries.push_back({builder});
+  }
   return proposal;
 }
 

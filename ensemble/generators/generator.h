@@ -26,6 +26,8 @@ struct TimeBudget {
 struct SearchHistory {
   // The report of a subnetwork that an earlier iteration proposed.
   const v1::SubnetworkReport& Find(const std::string& name) const;
+  // Those of the incumbent's members, oldest first. One that has left it is not among them.
+  std::vector<const v1::SubnetworkReport*> MemberReports() const;
 
   const TableShape& shape;
   uint64_t seed = 0;

@@ -18,7 +18,7 @@ bool SuitsLogLink(const TableShape& shape) {
 bool AffordsOneHot(const TableShape& shape) { return shape.rows() < 200'000; }
 
 // A round of boosting grows a tree for each class, which makes it poor value where they are many.
-bool HasManyClasses(const TableShape& shape) { return shape.head.classes_size() > 8; }
+bool HasManyClasses(const TableShape& shape) { return LogitWidth(shape.head) > 8; }
 
 v1::Builder WithLogLink(v1::Builder builder) {
   builder.set_name("log_" + builder.name());

@@ -1,6 +1,7 @@
 #ifndef ACCRETE_ENSEMBLE_METRICS_METRICS_H_
 #define ACCRETE_ENSEMBLE_METRICS_METRICS_H_
 
+#include <string>
 #include <vector>
 
 #include "accrete/v1/report.pb.h"
@@ -18,12 +19,12 @@ struct Loss {
 
 Loss MeasureLoss(const Head& head, const Matrix<double>& logits, const Targets& targets);
 
-// The head's loss and metrics for these logits, each weighted by example, the headline one first.
-//   Classes:  log_loss, accuracy, auc, average_precision, f1
-//   Numbers:  rmse, mae, r2
-// A binary head's last three are for its second class. With more classes they are means over the
-// classes present, each against the rest. A metric that the rows leave undefined is left out. Each
-// comes with the prior's score, and the first with its standard error.
+// The names of one head's metrics, the headline one first. docs/command-line.md explains them.
+std::vector<std::string> MetricsOf(const v1::Head& head);
+
+// The loss for these logits, and each head's metrics on the rows that have its label, weighted by
+// example. A metric that the rows leave undefined is left out. Each comes with the prior's score,
+// and a head's first with its standard error.
 v1::Evaluation Evaluate(const v1::Head& head, const Matrix<double>& logits, const Targets& targets);
 
 }  // namespace accrete

@@ -129,12 +129,12 @@ class Objective {
       for (Index j = 0; j < count_; ++j)
         std::ranges::copy((*members_.logits[j])[row], outputs.col(j).data());
       logits = outputs.lazyProduct(sum.point);
-      const double label = members_.targets.labels[row];
+      const Labels labels = members_.targets.of(row);
 
-      sum.value += weight * members_.head.Loss(Span(logits), label);
-      members_.head.Gradient(Span(logits), label, Span(slope));
+      sum.value += weight * members_.head.Loss(Span(logits), labels);
+      members_.head.Gradient(Span(logits), labels, Span(slope));
       sum.gradient += weight * outputs.transpose().lazyProduct(slope);
-      members_.head.ApplyCurvatureRoot(Span(logits), Span(outputs));
+      members_.head.ApplyCurvatureRoot(Span(logits), labels, Span(outputs));
       norms = outputs.rowwise().squaredNorm();
       const double least = kNegligible * norms.maxCoeff();
       for (Index k = 0; k < width; ++k) {
@@ -197,21 +197,6 @@ struct Descent {
 };
 
 }  // namespace
-
-Matrix<double> MemberOutputs::Combine(std::span<const double> weights) const {
-  Matrix<double> sum(targets.size(), head.width());
-  for (size_t row = 0; row < sum.rows(); ++row) CombineRow(weights, row, sum[row]);
-  return sum;
-}
-
-void MemberOutputs::CombineRow(std::span<const double> weights, size_t row,
-                               std::span<double> sum) const {
-  std::ranges::fill(sum, 0.0);
-  for (size_t j = 0; j < logits.size(); ++j) {
-    for (size_t k = 0; weights[j] != 0 && k < sum.size(); ++k)
-      sum[k] += weights[j] * (*logits[j])[row][k];
-  }
-}
 
 SolvedWeights SolveWeights(const MemberOutputs& members, const WeightProblem& problem,
                            std::span<const int> parts) {

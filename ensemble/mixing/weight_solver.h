@@ -13,10 +13,6 @@ namespace accrete {
 
 // The members of one candidate, as their logits on the same rows. All of it is borrowed.
 struct MemberOutputs {
-  // The ensemble's logits under these weights.
-  Matrix<double> Combine(std::span<const double> weights) const;
-  void CombineRow(std::span<const double> weights, size_t row, std::span<double> sum) const;
-
   const Head& head;
   const Targets& targets;
   std::vector<const Matrix<float>*> logits;

@@ -1,36 +1,152 @@
 #include "ensemble/model/model.h"
 
-#include <tbb/blocked_range.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_reduce.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
+#include <utility>
 
 #include "base/status.h"
+#include "base/text.h"
+#include "ensemble/model/weights.h"
 #include "subnetworks/heads/head.h"
+#include "table/schema/categories.h"
+#include "table/schema/columns.h"
 
 namespace accrete {
+namespace {
+
+absl::Status Damaged(absl::string_view evidence) {
+  return BadInput("the model file is damaged (", evidence, "); get a fresh copy of it");
+}
+
+bool HasWeight(const v1::HeadWeights& weights) {
+  return std::ranges::any_of(weights.values(), [](double weight) { return weight != 0; });
+}
+
+// For each logit of `wanted`, the place of its prediction among those of `own`.
+absl::StatusOr<std::vector<size_t>> MatchLogits(const v1::Head& own, const v1::Head& wanted) {
+  const absl::Status unlike =
+      BadInput("its head ", Quote(own.name()), " differs from the job's ", Quote(wanted.name()),
+               " in kind, classes or quantiles; use a model of the same label");
+  if (own.kind() != wanted.kind() || own.classes_size() != wanted.classes_size() ||
+      !std::ranges::equal(own.levels(), wanted.levels())) {
+    return unlike;
+  }
+  std::vector<size_t> places;
+  const CategoryIndex index(own.classes());
+  for (int k = 0; k < LogitWidth(wanted); ++k) {
+    const int code = wanted.kind() == v1::Head::BINARY ? 1 : k;
+    const double place = IsQuantity(wanted.kind()) ? k : index.Find(wanted.classes(code));
+    if (std::isnan(place)) return unlike;
+    places.push_back(static_cast<size_t>(place));
+  }
+  return places;
+}
+
+// Several heads go by name.
+absl::StatusOr<std::vector<size_t>> MatchHeads(const v1::Head& own, const v1::Head& wanted) {
+  std::vector<size_t> places;
+  for (const HeadPart& part : PartsOf(wanted)) {
+    const size_t before = places.size();
+    size_t first = 0;
+    for (const HeadPart& other : PartsOf(own)) {
+      if (places.size() == before && (other.head.name() == part.head.name() ||
+                                      (own.parts().empty() && wanted.parts().empty()))) {
+        ASSIGN_OR_RETURN(const std::vector<size_t> matched, MatchLogits(other.head, part.head));
+        for (const size_t place : matched) places.push_back(first + place);
+      }
+      first += MakeHead(other.head)->prediction_width();
+    }
+    if (places.size() == before)
+      return BadInput("it has no head ", Quote(part.head.name()), "; use a model that has");
+  }
+  return places;
+}
+
+}  // namespace
 
 Model::Model(const v1::Manifest& manifest)
-    : schema_(manifest.schema()), head_(manifest.heads(0)), predictor_(schema_, head_) {}
+    : schema_(manifest.schema()),
+      head_(JoinHeads(manifest.heads())),
+      weighs_last_layers_(manifest.weighs_last_layers()),
+      predictor_(schema_, head_) {
+  for (const HeadPart& part : PartsOf(head_)) logits_.push_back(part.logits);
+}
 
-absl::StatusOr<Model> Model::Load(const ModelFile& file) {
+absl::StatusOr<Model> Model::Load(const ModelFile& file, int depth) {
+  if (depth >= kDeepest) {
+    return BadInput("more than ", kDeepest,
+                    " models would lie within each other; train one that holds no earlier model");
+  }
   Model model(file.manifest);
   const int folds = file.manifest.split().folds();
   for (int i = 0; i < std::ssize(file.folds); ++i) {
-    const double weight = file.manifest.members(i / folds).weights(0).values(0) / folds;
-    if (weight == 0) continue;
-    if (const absl::Status added = model.predictor_.Add(file.folds[i]); !added.ok())
-      return BadInput("the model file is damaged (", added.message(), "); get a fresh copy of it");
-    model.weights_.push_back(weight);
+    const absl::Status added =
+        model.AddFold(file.folds[i], file.manifest.members(i / folds), folds);
+    if (!added.ok()) return Damaged(added.message());
+  }
+  RETURN_IF_ERROR(model.AddBiases(file.manifest));
+  for (int i = 0; i < std::ssize(file.earlier_models); ++i) {
+    ASSIGN_OR_RETURN(const ModelFile inner, UnpackModel(file.earlier_models[i]));
+    ASSIGN_OR_RETURN(Model earlier, Load(inner, depth + 1));
+    model.earlier_[file.manifest.earlier_models(i)] = std::make_shared<Model>(std::move(earlier));
   }
   return model;
+}
+
+absl::Status Model::AddFold(const Blob& fold, const v1::Manifest::Member& member, int folds) {
+  if (std::ranges::none_of(member.weights(), HasWeight)) return absl::OkStatus();
+  RETURN_IF_ERROR(predictor_.Add(
+      fold, weighs_last_layers_ ? Predictor::Output::kLastLayers : Predictor::Output::kLogits));
+  const std::vector<Slice>& inputs = predictor_.SlicesOf(weights_.size());
+  std::vector<std::vector<double>>& shares = weights_.emplace_back();
+  for (const v1::HeadWeights& weights : member.weights()) {
+    const size_t head = shares.size();
+    const size_t count = weights.values_size();
+    const bool fits = weighs_last_layers_ ? count == inputs[head].size * logits_[head].size
+                                          : count == 1 || count == logits_[head].size;
+    if (!fits || head >= logits_.size()) return BadInput("a member's weights do not fit it");
+    shares.emplace_back();
+    for (const double weight : weights.values()) shares.back().push_back(weight / folds);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Model::AddBiases(const v1::Manifest& manifest) {
+  for (const v1::HeadWeights& bias : manifest.biases())
+    biases_.insert(biases_.end(), bias.values().begin(), bias.values().end());
+  if (manifest.biases().empty()) biases_.resize(LogitWidth(head_));
+  if (std::ssize(biases_) == LogitWidth(head_)) return absl::OkStatus();
+  return Damaged("its biases do not fit its heads");
 }
 
 absl::StatusOr<Model> Model::Read(const std::string& path) {
   ASSIGN_OR_RETURN(const ModelFile file, ReadModelFile(path));
   return At(path, Load(file));
+}
+
+std::vector<std::string> Model::columns() const {
+  std::vector<std::string> names = ColumnNames(schema_);
+  for (const auto& [builder, earlier] : earlier_) {
+    for (const std::string& name : earlier->columns()) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+absl::StatusOr<Table> Model::Convert(const TextTable& text, Rows rows,
+                                     std::vector<std::string>* notes) const {
+  ASSIGN_OR_RETURN(Table table, ApplySchema(schema_, text, rows, notes));
+  for (const auto& [builder, earlier] : earlier_) {
+    ASSIGN_OR_RETURN(const Matrix<double> predictions,
+                     At("the model of " + Quote(builder), earlier->PredictFor(head_, text, rows)));
+    FillPredictions(schema_, builder, predictions, table);
+  }
+  return table;
 }
 
 Matrix<double> Model::Logits(const Table& table) const {
@@ -40,7 +156,8 @@ Matrix<double> Model::Logits(const Table& table) const {
   tbb::parallel_for(size_t{0}, table.rows, kBlock, [&](size_t begin) {
     const Matrix<double> block =
         Logits(table, RowRange(begin, std::min(table.rows, begin + kBlock)));
-    std::ranges::copy(block.values(), logits[begin].begin());
+    for (size_t row = 0; row < block.rows(); ++row)
+      std::ranges::transform(block[row], biases_, logits[begin + row].begin(), std::plus());
   });
   return logits;
 }
@@ -48,17 +165,21 @@ Matrix<double> Model::Logits(const Table& table) const {
 // The members run in parallel too, so that a few rows use every core. They add up in a fixed order.
 Matrix<double> Model::Logits(const Table& table, Rows rows) const {
   const Predictor::Encoded encoded = predictor_.Encode(table, rows);
+  const auto add = [&](size_t model, Matrix<double>& sum) {
+    const Matrix<float> outputs = predictor_.Run(model, encoded);
+    for (size_t head = 0; head < logits_.size(); ++head) {
+      const Slice input = predictor_.SlicesOf(model)[head];
+      for (size_t row = 0; row < rows.size(); ++row) {
+        AddWeighted(weights_[model][head], weighs_last_layers_, input.Of(outputs[row]),
+                    logits_[head].Of(sum[row]));
+      }
+    }
+  };
   return tbb::parallel_deterministic_reduce(
       tbb::blocked_range<size_t>(0, weights_.size(), 2),
       Matrix<double>(rows.size(), LogitWidth(head_)),
       [&](const tbb::blocked_range<size_t>& models, Matrix<double> sum) {
-        for (size_t model = models.begin(); model < models.end(); ++model) {
-          std::ranges::transform(sum.values(), predictor_.Logits(model, encoded).values(),
-                                 sum.values().begin(),
-                                 [weight = weights_[model]](double total, float logit) {
-                                   return total + weight * logit;
-                                 });
-        }
+        for (size_t model = models.begin(); model < models.end(); ++model) add(model, sum);
         return sum;
       },
       [](Matrix<double> sum, const Matrix<double>& more) {
@@ -69,6 +190,18 @@ Matrix<double> Model::Logits(const Table& table, Rows rows) const {
 
 Matrix<double> Model::Predict(const Table& table) const {
   return PredictAll(*MakeHead(head_), Logits(table));
+}
+
+absl::StatusOr<Matrix<double>> Model::PredictFor(const v1::Head& head, const TextTable& text,
+                                                 Rows rows) const {
+  ASSIGN_OR_RETURN(const std::vector<size_t> places, MatchHeads(head_, head));
+  ASSIGN_OR_RETURN(const Table table, Convert(text, rows));
+  const Matrix<double> own = Predict(table);
+  Matrix<double> predictions(own.rows(), places.size());
+  for (size_t row = 0; row < own.rows(); ++row) {
+    for (size_t k = 0; k < places.size(); ++k) predictions[row][k] = own[row][places[k]];
+  }
+  return predictions;
 }
 
 }  // namespace accrete

@@ -1,46 +1,68 @@
 #ifndef ACCRETE_ENSEMBLE_MODEL_MODEL_H_
 #define ACCRETE_ENSEMBLE_MODEL_MODEL_H_
 
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "base/matrix.h"
 #include "ensemble/model/model_file.h"
 #include "subnetworks/predictor.h"
-#include "table/table.h"
+#include "table/read/text_table.h"
 
 namespace accrete {
 
 // A trained ensemble, ready to predict. It is immutable, so threads may share one.
 //
 //   ASSIGN_OR_RETURN(Model model, Model::Read("model.accrete"));
-//   ASSIGN_OR_RETURN(TextTable text, ReadTable({"rows.csv"}, ColumnNames(model.schema())));
-//   ASSIGN_OR_RETURN(Table table, ApplySchema(model.schema(), text, RowRange(0, text.rows())));
+//   ASSIGN_OR_RETURN(TextTable text, ReadTable({"rows.csv"}, model.columns()));
+//   ASSIGN_OR_RETURN(Table table, model.Convert(text, RowRange(0, text.rows())));
 //   Matrix<double> predictions = model.Predict(table);
 class Model {
  public:
-  // InvalidArgument: a member is damaged.
-  static absl::StatusOr<Model> Load(const ModelFile& file);
+  // How many models may lie within each other.
+  static constexpr int kDeepest = 32;
+
+  // `depth` is how many it lies within. InvalidArgument: a member is damaged, or that is too deep.
+  static absl::StatusOr<Model> Load(const ModelFile& file, int depth = 0);
   // Maps the file, and runs its nets and trees from where they lie.
   static absl::StatusOr<Model> Read(const std::string& path);
 
   const v1::Schema& schema() const { return schema_; }
+  // Those that new rows need.
+  std::vector<std::string> columns() const;
   const v1::Head& head() const { return head_; }
 
-  // `table` has the columns of schema(). A row's answer does not depend on the other rows.
+  // Applies the schema, as ApplySchema does, and runs the earlier models that are members.
+  absl::StatusOr<Table> Convert(const TextTable& text, Rows rows,
+                                std::vector<std::string>* notes = nullptr) const;
+  // A row's answer does not depend on the other rows.
   Matrix<double> Logits(const Table& table) const;
-  // For each row one number, or a probability for each of head().classes().
+  // For each row and head, one number or one for each class, tag or quantile.
   Matrix<double> Predict(const Table& table) const;
+
+  // As a member of a model with that head: a prediction for each of its logits.
+  // InvalidArgument: the heads differ in kind, classes or quantiles, or the rows do not fit.
+  absl::StatusOr<Matrix<double>> PredictFor(const v1::Head& head, const TextTable& text,
+                                            Rows rows) const;
 
  private:
   explicit Model(const v1::Manifest& manifest);
+
+  absl::Status AddFold(const Blob& fold, const v1::Manifest::Member& member, int folds);
+  absl::Status AddBiases(const v1::Manifest& manifest);
   Matrix<double> Logits(const Table& table, Rows rows) const;
 
   v1::Schema schema_;
   v1::Head head_;
+  std::vector<Slice> logits_;  // By head.
+  bool weighs_last_layers_;
   Predictor predictor_;
-  std::vector<double> weights_;  // For each of its models, a fold's share of the member's weight.
+  // For each of its models and each head, a fold's share of the member's weights.
+  std::vector<std::vector<std::vector<double>>> weights_;
+  std::vector<double> biases_;                                   // For each logit.
+  std::map<std::string, std::shared_ptr<const Model>> earlier_;  // By builder.
 };
 
 }  // namespace accrete

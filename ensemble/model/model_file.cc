@@ -10,20 +10,22 @@
 namespace accrete {
 namespace {
 
-constexpr ArchiveFormat kFormat{.magic = "ACCRETE\n", .noun = "model file", .version = 2};
+// Version 3 only added to what version 2 could hold.
+constexpr ArchiveFormat kFormat{
+    .magic = "ACCRETE\n", .noun = "model file", .version = 3, .oldest_version = 2};
 
 bool IsConsistent(const ModelFile& model) {
   const v1::Manifest& manifest = model.manifest;
-  const auto has_scalar_weight = [](const v1::Manifest::Member& member) {
-    return member.weights_size() == 1 && member.weights(0).values_size() == 1;
+  const auto has_weights = [&](const v1::Manifest::Member& member) {
+    return member.weights_size() == manifest.heads_size();
   };
   const auto is_known = [](const v1::Column& column) {
     return v1::Column::Type_IsValid(column.type()) && column.shape().empty();
   };
-  return manifest.heads_size() == 1 && CheckHead(manifest.heads(0)).ok() &&
-         manifest.split().folds() > 0 &&
+  return CheckHeads(manifest.heads()).ok() && manifest.split().folds() > 0 &&
          std::ssize(model.folds) == int64_t{manifest.members_size()} * manifest.split().folds() &&
-         std::ranges::all_of(manifest.members(), has_scalar_weight) &&
+         std::ssize(model.earlier_models) == manifest.earlier_models_size() &&
+         std::ranges::all_of(manifest.members(), has_weights) &&
          std::ranges::all_of(manifest.schema().columns(), is_known) &&
          !manifest.iterations().empty() && Winner(*manifest.iterations().rbegin()) != nullptr;
 }
@@ -37,8 +39,14 @@ Source StreamModel(const v1::Manifest& manifest, std::vector<Source> folds) {
 
 absl::StatusOr<ModelFile> UnpackModel(const Blob& blob) {
   ASSIGN_OR_RETURN(const std::vector<Blob> sections, UnpackArchive(kFormat, blob));
-  ModelFile model{.folds = {sections.begin() + 1, sections.end()}};
-  if (!model.manifest.ParseFromString(std::string(sections[0].bytes())) || !IsConsistent(model)) {
+  ModelFile model;
+  const bool is_parsed = model.manifest.ParseFromString(std::string(sections[0].bytes()));
+  const auto first_earlier =
+      sections.end() -
+      std::min<ptrdiff_t>(model.manifest.earlier_models_size(), std::ssize(sections) - 1);
+  model.folds = {sections.begin() + 1, first_earlier};
+  model.earlier_models = {first_earlier, sections.end()};
+  if (!is_parsed || !IsConsistent(model)) {
     return BadInput(
         "the model file is damaged (its manifest contradicts itself); get a fresh copy of it");
   }

@@ -13,10 +13,11 @@ namespace accrete {
 // The contents of a model file. docs/model-format.md describes it.
 struct ModelFile {
   v1::Manifest manifest;
-  std::vector<Blob> folds;  // A packed FoldModel for each fold of each member, in order.
+  std::vector<Blob> folds;           // A packed FoldModel for each fold of each member, in order.
+  std::vector<Blob> earlier_models;  // Whole model files, as the manifest lists them.
 };
 
-// The bytes of a model file, which reads its folds as it is written.
+// The bytes of a model file, which reads its folds, and then its earlier models, as it is written.
 Source StreamModel(const v1::Manifest& manifest, std::vector<Source> folds);
 
 // InvalidArgument: not a model file, of a later format, or damaged.

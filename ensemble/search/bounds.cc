@@ -29,7 +29,9 @@ double DefaultSizeLimit(const v1::JobSpec& spec, const TableShape& shape) {
 
 }  // namespace
 
-uint64_t ManifestBytesPerMember(const v1::Head& head) { return 1200 + 6 * head.name().size(); }
+uint64_t ManifestBytesOf(const v1::Builder& builder, const v1::Head& head) {
+  return 700 + builder.ByteSizeLong() + 250 * PartsOf(head).size() + 7 * head.name().size();
+}
 
 v1::Cost MemberBounds(const v1::JobSpec& spec, const TableShape& shape) {
   v1::Cost bounds;
@@ -38,9 +40,9 @@ v1::Cost MemberBounds(const v1::JobSpec& spec, const TableShape& shape) {
   if (!limit && spec.generator().has_portfolio()) limit = DefaultSizeLimit(spec, shape);
   if (limit) {
     // The winner's report takes no more than a member's.
-    const auto described =
-        static_cast<double>(spec.ByteSizeLong() + shape.schema.ByteSizeLong() +
-                            shape.head.ByteSizeLong() + ManifestBytesPerMember(shape.head));
+    const auto described = static_cast<double>(
+        spec.ByteSizeLong() + shape.schema.ByteSizeLong() + shape.head.ByteSizeLong() +
+        ManifestBytesOf({}, shape.head) + sizeof(double) * LogitWidth(shape.head));
     bounds.set_bytes(static_cast<uint64_t>(
         std::max(*limit * (1 - kShareForReports) - described - kFixedBytes, 1.0)));
   }

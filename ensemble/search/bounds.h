@@ -9,7 +9,7 @@
 namespace accrete {
 
 // What a member's entries in the manifest add to its size, at most.
-uint64_t ManifestBytesPerMember(const v1::Head& head);
+uint64_t ManifestBytesOf(const v1::Builder& builder, const v1::Head& head);
 
 // The most that the members may cost together. 0 is no bound. The portfolio always has one on its
 // size, or it would keep every member that earned any weight at all.

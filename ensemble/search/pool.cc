@@ -1,6 +1,7 @@
 #include "ensemble/search/pool.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -89,8 +90,9 @@ void Pool::Evict(const v1::CandidateReport* incumbent, int reserves) {
   std::erase_if(subnetworks_, [](const Subnetwork& one) { return !one.report.failure().empty(); });
   std::vector<std::pair<double, std::string>> losers;
   for (const Subnetwork& subnetwork : subnetworks_) {
-    if (!subnetwork.is_new && FindMember(incumbent, subnetwork.name()) == nullptr)
-      losers.emplace_back(subnetwork.report.evaluation().loss(), subnetwork.name());
+    if (subnetwork.is_new || FindMember(incumbent, subnetwork.name()) != nullptr) continue;
+    const double loss = subnetwork.report.evaluation().loss();
+    losers.emplace_back(std::isnan(loss) ? HUGE_VAL : loss, subnetwork.name());
   }
   std::ranges::sort(losers);
   for (size_t rank = reserves; rank < losers.size(); ++rank) {

@@ -33,8 +33,9 @@ struct Subnetwork {
   std::vector<std::optional<v1::TrainResult>> folds;
   std::vector<std::string> failures;  // By fold.
   std::optional<v1::TrainResult> refit;
-  bool is_new = true;        // Its iteration is not committed.
-  int iterations_ahead = 0;  // So many must be committed before its own.
+  std::optional<v1::Elders> elders;  // Those of its first fold, if a refit may need them.
+  bool is_new = true;                // Its iteration is not committed.
+  int iterations_ahead = 0;          // So many must be committed before its own.
 };
 
 // The name of a subnetwork or a candidate of that iteration.

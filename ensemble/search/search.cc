@@ -1,6 +1,7 @@
 #include "ensemble/search/search.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <utility>
 
@@ -9,6 +10,8 @@
 #include "ensemble/generators/forecast.h"
 #include "ensemble/model/model_file.h"
 #include "ensemble/search/bounds.h"
+#include "ensemble/search/selection.h"
+#include "proto/spec/resolve.h"
 
 namespace accrete {
 namespace {
@@ -20,7 +23,9 @@ constexpr double kLeastGain = 1e-3;
 std::string ExplainFailure(const v1::IterationReport& report) {
   if (!report.candidates().empty())
     return absl::StrCat(report.candidates(0).name(), ": ", report.candidates(0).failure());
-  return absl::StrCat(report.subnetworks(0).name(), ": ", report.subnetworks(0).failure());
+  const auto tried =
+      std::ranges::min_element(report.subnetworks(), {}, &v1::SubnetworkReport::skipped);
+  return absl::StrCat(tried->name(), ": ", tried->failure());
 }
 
 }  // namespace
@@ -48,8 +53,28 @@ int Search::CountOpenIterations() const {
 
 bool Search::MayBeginIteration() const {
   const int open = CountOpenIterations();
-  return open <= spec_.lookahead() &&
-         (!spec_.has_iterations() || std::ssize(reports_) + open < spec_.iterations());
+  const int next = static_cast<int>(reports_.size()) + open;
+  return open <= spec_.lookahead() && HasBuilderFor(spec_.generator(), next) &&
+         (!spec_.has_iterations() || next < spec_.iterations());
+}
+
+double Search::CountSteps() const {
+  double steps = 0;
+  for (const v1::IterationReport& report : reports_) {
+    double longest = 1;  // So that the budget ends even a job that trains nothing.
+    for (const v1::SubnetworkReport& one : report.subnetworks())
+      longest = std::max(longest, std::ceil(one.steps()));
+    steps += longest;
+  }
+  return steps;
+}
+
+void Search::CapSteps(v1::Builder& builder) const {
+  double most = spec_.has_max_iteration_steps() ? spec_.max_iteration_steps() : HUGE_VAL;
+  if (spec_.has_max_steps()) most = std::min(most, std::max(spec_.max_steps() - CountSteps(), 1.0));
+  if (!builder.has_predictions() &&
+      most < (builder.has_max_steps() ? builder.max_steps() : HUGE_VAL))
+    builder.set_max_steps(static_cast<int>(most));
 }
 
 SearchHistory Search::HistoryFor(int iteration, std::optional<TimeBudget> budget) const {
@@ -75,19 +100,31 @@ IterationPlan Search::BeginIteration(std::optional<TimeBudget> budget) {
   const Proposal proposal = Propose(spec_.generator(), history);
   const Forecast forecast(history);
   IterationPlan plan{.time_share = proposal.time_share};
+  const size_t first = pool_.all().size();
   for (const auto& [builder, give_up_loss] : proposal.entries) {
     Subnetwork& subnetwork = pool_.all().emplace_back();
     subnetwork.report.set_name(Prefixed(history.iteration, builder.name()));
     subnetwork.iterations_ahead = ahead;
-    *subnetwork.report.mutable_builder() = builder;
+    CapSteps(*subnetwork.report.mutable_builder() = builder);
     subnetwork.seed = DeriveSeed(DeriveSeed(spec_.seed(), subnetwork.name()), builder.seed());
     subnetwork.give_up_loss = give_up_loss;
     subnetwork.folds.resize(shape_.folds());
     subnetwork.failures.resize(shape_.folds());
     seconds_spent_[subnetwork.name()] = 0;
+  }
+  SkipWhatTheReplayLeavesOut(ahead);
+
+  for (Subnetwork& subnetwork : std::span(pool_.all()).subspan(first)) {
+    if (subnetwork.report.skipped()) continue;
+    const v1::Builder& builder = subnetwork.report.builder();
+    const bool has_elders = NeedsElders(builder.net()) && incumbent() != nullptr;
+    if (has_elders && shape_.IsRefitted()) subnetwork.elders = DescribeElders(0);
     const double seconds = forecast.AllFolds(builder).seconds / shape_.folds();
-    for (int fold = 0; fold < shape_.folds(); ++fold)
+    for (int fold = 0; fold < shape_.folds(); ++fold) {
       plan.tasks.push_back({TrainingTask(++tasks_made_, subnetwork, fold), seconds});
+      if (has_elders)
+        *plan.tasks.back().task.mutable_train()->mutable_elders() = DescribeElders(fold);
+    }
   }
   // Until there is a model the cheapest go first, to be sure of one. After that the folds that
   // decide a race do, and then the longest, so that all slots end together.
@@ -96,6 +133,16 @@ IterationPlan Search::BeginIteration(std::optional<TimeBudget> budget) {
     return std::pair(one.task.train().fold() >= FirstFoldCount(shape_.folds()), -one.seconds);
   });
   return plan;
+}
+
+v1::Elders Search::DescribeElders(int fold) const {
+  v1::Elders elders;
+  *elders.mutable_ensemble() = *incumbent();
+  elders.mutable_ensemble()->clear_without_part();
+  for (const v1::CandidateReport::Member& member : incumbent()->members())
+    elders.add_models(pool_.Find(member.name())->folds[fold]->model());
+  elders.set_drop_out(spec_.replicate_ensemble_in_training());
+  return elders;
 }
 
 void Search::AbandonOpenIterations() {
@@ -109,9 +156,12 @@ std::vector<PlannedTask> Search::BeginRefit() {
 }
 
 std::vector<PlannedTask> Search::PlanRefit() const {
-  if (incumbent() == nullptr || !shape_.IsRefitted()) return {};
+  // A matrix is for the very units that it was fitted to.
+  if (incumbent() == nullptr || !shape_.IsRefitted() || WeighsLastLayers(incumbent()->ensembler()))
+    return {};
   std::vector members(incumbent()->members().begin(), incumbent()->members().end());
-  std::ranges::stable_sort(members, std::greater(), &v1::CandidateReport::Member::weight);
+  std::ranges::stable_sort(members, std::greater(),
+                           [](auto& one) { return std::abs(one.weight()); });
   // Text features are learned from labels, so all rows need their own.
   const double texts =
       shape_.tokens_per_row > 0 ? longest_shared_ * (1 + shape_.HeldOutRatio()) : 0;
@@ -122,11 +172,13 @@ std::vector<PlannedTask> Search::PlanRefit() const {
     if (subnetwork.refit) continue;
     // Another sample of as many rows helps only if it has later ones.
     const v1::Builder& builder = subnetwork.report.builder();
-    if (shape_.split.kind() == v1::Split::HOLD_OUT &&
-        TrainingRows(builder, shape_) < shape_.training_rows())
+    if (shape_.split.kind() == v1::Split::HOLD_OUT && builder.has_max_rows() &&
+        builder.max_rows() < shape_.training_rows())
       continue;
+    if (builder.has_predictions()) continue;
     v1::Task task = TrainingTask(tasks_made_ + tasks.size() + 1, subnetwork, 0);
     *task.mutable_train()->mutable_refit() = subnetwork.folds[0]->steps();
+    if (subnetwork.elders) *task.mutable_train()->mutable_elders() = *subnetwork.elders;
     // A step of a net costs what it did, while trees have more rows to visit.
     const double growth = builder.has_net() ? 1 : 1 + shape_.HeldOutRatio();
     const double steps = std::lerp(subnetwork.report.best_at(), 1.0, 0.2);
@@ -188,15 +240,20 @@ std::optional<std::string> Search::ReasonToStop() const {
       spec_.generator().has_portfolio() && reports_.size() == 1 && spec_.iterations() != 1;
   if (incumbent() == nullptr && !may_recover)
     return "no model could be trained; " + ExplainFailure(reports_.back());
-  if (spec_.has_iterations()) {
-    return std::ssize(reports_) >= spec_.iterations()
-               ? std::optional("it reached the limit on iterations")
-               : std::nullopt;
-  }
-  if (std::ssize(reports_) - patient_from_ <= spec_.patience()) return std::nullopt;
-  const v1::CandidateReport* before = Winner(reports_[reports_.size() - 1 - spec_.patience()]);
-  if (before == nullptr || incumbent()->objective() < before->objective() * (1 - kLeastGain))
+  if (spec_.has_iterations() && std::ssize(reports_) >= spec_.iterations())
+    return "it reached the limit on iterations";
+  if (spec_.has_max_steps() && CountSteps() >= spec_.max_steps())
+    return "it reached the limit on steps";
+  if (!HasBuilderFor(spec_.generator(), static_cast<int>(reports_.size())))
+    return absl::StrCat("the pool has no builder for iteration ", reports_.size());
+  if (spec_.has_iterations() || std::ssize(reports_) < spec_.replay_size() ||
+      std::ssize(reports_) - patient_from_ <= spec_.patience()) {
     return std::nullopt;
+  }
+  const v1::CandidateReport* before = Winner(reports_[reports_.size() - 1 - spec_.patience()]);
+  if (before == nullptr) return std::nullopt;
+  const double rank = RankOf(*before, spec_);
+  if (RankOf(*incumbent(), spec_) < rank - kLeastGain * std::abs(rank)) return std::nullopt;
   return absl::StrCat("the last ", spec_.patience(), " iterations brought no gain");
 }
 

@@ -11,6 +11,7 @@
 #include "accrete/v1/store.pb.h"
 #include "accrete/v1/task.pb.h"
 #include "ensemble/generators/generator.h"
+#include "ensemble/search/candidates.h"
 #include "ensemble/search/pool.h"
 
 namespace accrete {
@@ -48,9 +49,12 @@ class Search {
 
   // Those that are begun and not committed.
   int CountOpenIterations() const;
-  // Whether the spec's lookahead and its limit on iterations allow another beside them.
+  // Whether the spec's lookahead, its builders and its limits allow another beside them.
   bool MayBeginIteration() const;
-  // What it proposes does not depend on how far the iterations within its lookahead have got.
+  // What the committed iterations count against the spec's `max_steps`.
+  double CountSteps() const;
+  // What it proposes does not depend on how far the iterations within its lookahead have got. Under
+  // a replay it may have no tasks, and is then ready to mix.
   IterationPlan BeginIteration(std::optional<TimeBudget> budget);
   // Forgets them. Their tasks must not be recorded.
   void AbandonOpenIterations();
@@ -62,6 +66,8 @@ class Search {
   // iteration is committed at once and there is no task.
   std::optional<v1::Task> BeginMixing();
 
+  // For the batches of one mix task. 0 if there are none, or no time limit.
+  double MostMixingSeconds() const;
   // Tasks that train the incumbent's members on all rows, the weightiest first. A member whose
   // task gets no result stays as it is.
   std::vector<PlannedTask> BeginRefit();
@@ -101,11 +107,24 @@ class Search {
   SearchHistory HistoryFor(int iteration, std::optional<TimeBudget> budget) const;
   v1::Task NewTask(uint64_t id) const;
   v1::Task TrainingTask(uint64_t id, const Subnetwork& subnetwork, int fold) const;
+  v1::Elders DescribeElders(int fold) const;
+  void CapSteps(v1::Builder& builder) const;
   v1::MixTask DescribeMixing() const;
+  void DescribeOptions(v1::MixTask& task) const;
   void RecordMixing(const v1::MixTask& task, const v1::MixResult& result,
                     const std::string& failure);
   bool Answers(const v1::MixTask& task, const v1::MixResult& result) const;
   void Commit(const v1::MixResult& mixed);
+
+  // Of an open iteration, as if none of its subnetworks had failed. They list only those.
+  std::vector<Candidate> ListAllCandidates(int iterations_ahead) const;
+  // The one that a replay has win, if it does. The incumbent's has no name.
+  std::optional<Group> ReplayedGroup(int iterations_ahead) const;
+  void SkipWhatTheReplayLeavesOut(int iterations_ahead);
+  int ReplayIndexOf(const v1::CandidateReport* winner) const;
+
+  // The hashes of the members' earlier models, by builder.
+  std::map<std::string, std::string> EarlierModels() const;
   // The results that make up the model, member by member.
   std::vector<const v1::TrainResult*> ModelFolds() const;
 

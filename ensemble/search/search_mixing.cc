@@ -1,33 +1,17 @@
 // How a search mixes and commits its oldest open iteration.
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "base/random.h"
 #include "ensemble/model/model_file.h"
 #include "ensemble/search/bounds.h"
 #include "ensemble/search/search.h"
-#include "ensemble/search/strategies.h"
-#include "proto/spec/options.h"
+#include "ensemble/search/selection.h"
+#include "proto/spec/resolve.h"
 
 namespace accrete {
-namespace {
-
-// The lowest objective wins, and the earliest of equals, which is the incumbent if there is one.
-void MarkWinner(v1::IterationReport& report, bool has_incumbent, bool force_grow) {
-  v1::CandidateReport* winner = nullptr;
-  for (int i = has_incumbent && force_grow ? 1 : 0; i < report.candidates_size(); ++i) {
-    v1::CandidateReport& candidate = *report.mutable_candidates(i);
-    if (candidate.failure().empty() &&
-        (winner == nullptr || candidate.objective() < winner->objective())) {
-      winner = &candidate;
-    }
-  }
-  if (winner == nullptr && has_incumbent) winner = report.mutable_candidates(0);
-  for (v1::CandidateReport& candidate : *report.mutable_candidates())
-    candidate.set_included(&candidate == winner);
-}
-
-}  // namespace
 
 bool Search::IsReadyToMix() const {
   return CountOpenIterations() > 0 && std::ranges::all_of(pool_.all(), [](const Subnetwork& one) {
@@ -55,6 +39,9 @@ v1::MixTask Search::DescribeMixing() const {
   v1::MixTask task;
   Lineup lineup;
   *task.mutable_bounds() = bounds_;
+  DescribeOptions(task);
+  const bool runs_models = task.with_last_layers() || task.drop_out() ||
+                           UsesTrainingRows(task.mixing(), task.selection());
   for (const Subnetwork& subnetwork : pool_.all()) {
     const v1::SubnetworkReport& report = subnetwork.report;
     if (!report.failure().empty() || subnetwork.iterations_ahead > 0) continue;
@@ -63,30 +50,53 @@ v1::MixTask Search::DescribeMixing() const {
     entry.set_complexity(report.builder().complexity());
     entry.set_is_new(subnetwork.is_new);
     *entry.mutable_cost() = report.cost();
-    entry.mutable_cost()->set_bytes(report.cost().bytes() + ManifestBytesPerMember(shape_.head));
-    for (const auto& fold : subnetwork.folds) entry.add_logits(fold->logits());
+    entry.mutable_cost()->set_bytes(report.cost().bytes() +
+                                    ManifestBytesOf(report.builder(), shape_.head));
+    for (const auto& fold : subnetwork.folds) {
+      entry.add_logits(fold->logits());
+      if (runs_models) entry.add_models(fold->model());
+    }
     lineup.pool.push_back(report.name());
     if (subnetwork.is_new) lineup.newcomers.push_back({report.name(), report.builder().name()});
     if (const auto* member = FindMember(incumbent(), report.name())) {
-      entry.set_weight(member->weight());
+      entry.set_weight(std::abs(member->weight()));
       lineup.incumbent.push_back(report.name());
     }
   }
-  for (const v1::EnsemblerSpec& ensembler : spec_.ensemblers()) {
-    for (int i = 0; i < spec_.strategies_size(); ++i) {
-      for (const Group& group : FormGroups(spec_.strategies(i), lineup)) {
-        v1::MixTask::Candidate& candidate = *task.add_candidates();
-        candidate.set_name(Prefixed(reports_.size(), group.name + "_" + ChosenKind(ensembler)));
-        *candidate.mutable_ensembler() = ensembler;
-        candidate.set_prune(group.prune);
-        for (const std::string& name : group.members) {
-          candidate.add_members(
-              static_cast<int>(std::ranges::find(lineup.pool, name) - lineup.pool.begin()));
-        }
-      }
+  const std::optional<Group> replayed = ReplayedGroup(0);
+  for (const auto& [group, ensembler] : ListCandidates(spec_, lineup)) {
+    if (replayed && replayed->name != group.name) continue;
+    v1::MixTask::Candidate& candidate = *task.add_candidates();
+    candidate.set_name(Prefixed(reports_.size(), group.name));
+    *candidate.mutable_ensembler() = *ensembler;
+    candidate.set_prune(group.prune);
+    for (const std::string& name : group.members) {
+      candidate.add_members(
+          static_cast<int>(std::ranges::find(lineup.pool, name) - lineup.pool.begin()));
     }
   }
   return task;
+}
+
+double Search::MostMixingSeconds() const {
+  constexpr double kShareOfLimit = 0.05;
+  return spec_.mixing().has_steps() ? kShareOfLimit * TimeLimit(spec_).value_or(0) : 0;
+}
+
+void Search::DescribeOptions(v1::MixTask& task) const {
+  if (spec_.has_mixing()) *task.mutable_mixing() = spec_.mixing();
+  if (spec_.has_selection()) *task.mutable_selection() = spec_.selection();
+  task.set_with_last_layers(WeighsLastLayers(spec_));
+  const auto starts_warm = [](const v1::EnsemblerSpec& ensembler) {
+    return ensembler.complexity_regularized().warm_start();
+  };
+  task.set_has_warm_starts(std::ranges::any_of(spec_.ensemblers(), starts_warm));
+  if (incumbent() != nullptr && (spec_.selection().has_moving_average() || task.has_warm_starts()))
+    *task.mutable_incumbent() = *incumbent();
+  if (!spec_.mixing().has_steps()) return;
+  task.set_seconds(MostMixingSeconds());
+  task.set_drop_out(spec_.replicate_ensemble_in_training());
+  task.set_seed(DeriveSeed(DeriveSeed(spec_.seed(), "mixing"), reports_.size()));
 }
 
 void Search::RecordMixing(const v1::MixTask& task, const v1::MixResult& result,
@@ -116,13 +126,20 @@ bool Search::Answers(const v1::MixTask& task, const v1::MixResult& result) const
 void Search::Commit(const v1::MixResult& mixed) {
   v1::IterationReport report;
   report.set_iteration(static_cast<int>(reports_.size()));
-  if (incumbent() != nullptr) *report.add_candidates() = *incumbent();
+  if (incumbent() != nullptr) {
+    v1::CandidateReport& old = *report.add_candidates() = *incumbent();
+    if (mixed.has_incumbent_score()) old.set_score(mixed.incumbent_score());
+  }
   for (const v1::CandidateReport& candidate : mixed.candidates()) {
     v1::Cost& cost = *(*report.add_candidates() = candidate).mutable_cost();
     for (const auto& member : candidate.members())
       AddCost(pool_.Find(member.name())->report.cost(), cost);
   }
-  MarkWinner(report, incumbent() != nullptr, spec_.force_grow());
+  // A replay that keeps the incumbent has no other candidate.
+  const Incumbent fate =
+      spec_.force_grow() || ReplayedGroup(0) ? Incumbent::kMustBeLeft : Incumbent::kMayStay;
+  MarkWinner(spec_, incumbent() == nullptr ? Incumbent::kNone : fate, report);
+  report.set_replay_index(ReplayIndexOf(Winner(report)));
 
   auto evaluation = mixed.evaluations().begin();
   for (Subnetwork& subnetwork : pool_.all()) {

@@ -18,6 +18,7 @@ v1::SearchRecord::Subnetwork SaveSubnetwork(const Subnetwork& subnetwork) {
     if (!subnetwork.failures[fold].empty()) result.set_failure(subnetwork.failures[fold]);
   }
   if (subnetwork.refit) *saved.mutable_refit() = *subnetwork.refit;
+  if (subnetwork.elders) *saved.mutable_elders() = *subnetwork.elders;
   saved.set_is_new(subnetwork.is_new);
   saved.set_iterations_ahead(subnetwork.iterations_ahead);
   return saved;
@@ -34,6 +35,7 @@ Subnetwork RestoreSubnetwork(const v1::SearchRecord::Subnetwork& saved) {
     subnetwork.failures.push_back(result.failure());
   }
   if (saved.has_refit()) subnetwork.refit = saved.refit();
+  if (saved.has_elders()) subnetwork.elders = saved.elders();
   return subnetwork;
 }
 

@@ -1,9 +1,12 @@
 #include "proto/spec/options.h"
 
+#include <memory>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "accrete/v1/spec.pb.h"
 #include "base/status.h"
+#include "google/protobuf/text_format.h"
 
 namespace accrete {
 namespace {
@@ -74,6 +77,29 @@ void Materialize(Message& message, const FieldDescriptor* field) {
   }
 }
 
+bool IsAtDefault(const Message& message, const FieldDescriptor* field) {
+  if (field->is_repeated()) return ValueCount(message, field) == 0;
+  if (!message.GetReflection()->HasField(message, field)) return true;
+  if (!field->has_default_value()) return false;
+  std::string given;
+  std::string usual;
+  google::protobuf::TextFormat::PrintFieldValueToString(message, field, -1, &given);
+  google::protobuf::TextFormat::PrintFieldValueToString(*std::unique_ptr<Message>(message.New()),
+                                                        field, -1, &usual);
+  return given == usual;
+}
+
+void VisitParts(Message& message, void (*visit)(Message&)) {
+  const auto& access = *message.GetReflection();
+  for (const FieldDescriptor* field : FieldsPresent(message)) {
+    if (field->message_type() == nullptr) continue;
+    for (int i = 0; i < ValueCount(message, field); ++i) {
+      visit(field->is_repeated() ? *access.MutableRepeatedMessage(&message, field, i)
+                                 : *access.MutableMessage(&message, field));
+    }
+  }
+}
+
 }  // namespace
 
 absl::Status CheckRanges(const Message& message) { return CheckRangesAt(message, ""); }
@@ -83,14 +109,23 @@ void FillDefaults(Message& message) {
   for (int i = 0; i < type.field_count(); ++i) {
     if (type.field(i)->has_default_value()) Materialize(message, type.field(i));
   }
-  const auto& access = *message.GetReflection();
+  VisitParts(message, FillDefaults);
+}
+
+void ClearDefaults(Message& message) {
   for (const FieldDescriptor* field : FieldsPresent(message)) {
-    if (field->message_type() == nullptr) continue;
-    for (int i = 0; i < ValueCount(message, field); ++i) {
-      FillDefaults(field->is_repeated() ? *access.MutableRepeatedMessage(&message, field, i)
-                                        : *access.MutableMessage(&message, field));
-    }
+    if (IsAtDefault(message, field)) message.GetReflection()->ClearField(&message, field);
   }
+  VisitParts(message, ClearDefaults);
+}
+
+absl::Status RefuseOptions(const Message& message, std::initializer_list<const char*> names,
+                           absl::string_view reason) {
+  for (const char* name : names) {
+    if (!IsAtDefault(message, message.GetDescriptor()->FindFieldByName(name)))
+      return BadInput("`", name, "` would change nothing, as ", reason, "; leave it out");
+  }
+  return absl::OkStatus();
 }
 
 std::vector<std::string> Spellings(const google::protobuf::EnumDescriptor& type) {

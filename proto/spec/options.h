@@ -18,6 +18,15 @@ absl::Status CheckRanges(const google::protobuf::Message& message);
 // stored copy keeps its meaning when a default changes.
 void FillDefaults(google::protobuf::Message& message);
 
+// Undoes that, and more: clears every option that is at its default. What is left is the same in a
+// release that has further options.
+void ClearDefaults(google::protobuf::Message& message);
+
+// For options that would change nothing where they stand. InvalidArgument, with its name and the
+// reason: one of them is set, and not to its default.
+absl::Status RefuseOptions(const google::protobuf::Message& message,
+                           std::initializer_list<const char*> names, absl::string_view reason);
+
 // How specs and flags spell an enum's values: in lower case.
 std::vector<std::string> Spellings(const google::protobuf::EnumDescriptor& type);
 

@@ -101,6 +101,14 @@ bool IsMapByName(const YAML::Node& node, const FieldDescriptor* field) {
          !(node["name"] && node["name"].IsScalar());
 }
 
+// In a list of things that need nothing but a name, that may stand alone.
+absl::Status ReadItem(const YAML::Node& node, Message& message, const FieldDescriptor* field) {
+  if (!node.IsScalar() || field->message_type() != v1::HeadSpec::descriptor())
+    return ReadValue(node, message, field);
+  return ReadValue(node, *message.GetReflection()->AddMessage(&message, field),
+                   field->message_type()->FindFieldByName("name"));
+}
+
 absl::Status ReadField(const YAML::Node& node, Message& message, const FieldDescriptor* field) {
   if (IsMapByName(node, field)) {
     for (const auto& entry : node) {
@@ -109,7 +117,7 @@ absl::Status ReadField(const YAML::Node& node, Message& message, const FieldDesc
       RETURN_IF_ERROR(ReadMessage(entry.second, item));
     }
   } else if (field->is_repeated() && node.IsSequence()) {
-    for (const auto& item : node) RETURN_IF_ERROR(ReadValue(item, message, field));
+    for (const auto& item : node) RETURN_IF_ERROR(ReadItem(item, message, field));
   } else {
     return ReadValue(node, message, field);
   }
@@ -121,6 +129,10 @@ absl::Status ReadMessage(const YAML::Node& node, Message& message) {
   if (node.IsScalar() && message.GetDescriptor()->oneof_decl_count() > 0) {
     ASSIGN_OR_RETURN(const FieldDescriptor* field, FindField(node, message));
     if (field->containing_oneof() != nullptr) return ReadValue(YAML::Node(), message, field);
+  }
+  for (int i = 0; !node.IsMap() && i < message.GetDescriptor()->field_count(); ++i) {
+    const FieldDescriptor* field = message.GetDescriptor()->field(i);
+    if (field->options().GetExtension(v1::bare)) return ReadField(node, message, field);
   }
   if (!node.IsMap()) return Refuse(node, "expected options here, written as `key: value`");
 

@@ -13,6 +13,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "proto/spec/options.h"
+#include "proto/spec/parts.h"
 
 namespace accrete {
 namespace {
@@ -31,14 +32,6 @@ std::string WithUnit(const std::string& time) {
   return !time.empty() && absl::ascii_isdigit(time.back()) ? time + "s" : time;
 }
 
-absl::Status ResolveLimits(v1::JobSpec& spec) {
-  if (!spec.has_time() && !spec.has_iterations()) spec.set_time(std::string(kDefaultTime));
-  if (!spec.has_time()) return absl::OkStatus();
-  RETURN_IF_ERROR(ParseTime(spec.time()).status());
-  spec.set_time(WithUnit(spec.time()));
-  return absl::OkStatus();
-}
-
 absl::Status CheckBounds(const v1::JobSpec& spec) {
   if (spec.has_max_size() && !IsPositive(SizeLimit(spec))) {
     return BadInput("--max-size needs a size with its unit, like 500kB or 20MB, not ",
@@ -52,8 +45,9 @@ absl::Status CheckBounds(const v1::JobSpec& spec) {
 }
 
 absl::Status CheckColumns(const v1::JobSpec& spec) {
+  const std::vector<std::string> labels = LabelColumns(spec);
   for (const std::string& role : {spec.weight(), spec.group(), spec.order_by()}) {
-    if (role == spec.label())
+    if (!role.empty() && std::ranges::count(labels, role) > 0)
       return BadInput("the label ", Quote(role), " cannot also give weights, groups or the order");
   }
   if (spec.has_order_by() && (spec.has_group() || spec.has_folds())) {
@@ -82,104 +76,46 @@ absl::Status CheckPlacement(const v1::JobSpec& spec) {
                   options->replicas() - 1, ", or 0 for synchronous steps");
 }
 
-absl::Status ResolvePool(v1::GeneratorSpec::Pool& pool) {
-  if (pool.builders().empty())
-    return BadInput("the generator's pool needs at least one of `builders`");
-  std::set<std::string> names;
-  for (v1::Builder& builder : *pool.mutable_builders()) {
-    const std::string name = builder.name();
-    const bool plain = std::ranges::all_of(name, [](char letter) {
-      return absl::ascii_isalnum(letter) || letter == '_' || letter == '-';
-    });
-    if (name.empty() || !plain) {
-      return BadInput("each builder needs a name of letters, digits, '_' and '-', unlike ",
-                      Quote(name));
-    }
-    if (!names.insert(name).second)
-      return BadInput("two builders are named ", Quote(name), "; rename one");
-    if (builder.family_case() == v1::Builder::FAMILY_NOT_SET) {
-      return BadInput("builder ", Quote(name), " needs `net`, `boosted_trees` or `extra_trees`");
-    }
-    if (builder.log_link() && builder.has_extra_trees())
-      return BadInput("builder ", Quote(name), ": extra trees have no `log_link`; leave it out");
-    if (!builder.has_complexity()) builder.set_complexity(0);
-    builder = ResolveBuilder(builder);
-  }
-  return absl::OkStatus();
-}
-
-absl::Status ResolveGenerator(v1::GeneratorSpec& generator) {
-  if (generator.has_pool()) return ResolvePool(*generator.mutable_pool());
-  if (!generator.has_simple_dnn()) {
-    using Portfolio = v1::GeneratorSpec::Portfolio;
-    const auto& without = generator.mutable_portfolio()->without();
-    for (const int family : {Portfolio::NETS, Portfolio::BOOSTED_TREES, Portfolio::EXTRA_TREES}) {
-      if (std::ranges::count(without, family) == 0) return absl::OkStatus();
-    }
-    return BadInput("the portfolio cannot be `without` all three families; keep one");
-  }
-  v1::NetRecipe& net = *generator.mutable_simple_dnn()->mutable_net();
-  if (!net.hidden().empty()) {
+absl::Status CheckEnding(const v1::JobSpec& spec) {
+  if (spec.has_max_steps() && spec.lookahead() > 0) {
     return BadInput(
-        "simple_dnn chooses `hidden` itself; set its `width` and `initial_layers` instead");
+        "`max_steps` counts each iteration before the next begins, so it cannot go with "
+        "`lookahead`; keep one");
   }
-  if (!net.has_activation()) net.set_activation(v1::DenseLayer::RELU);
-  if (!net.has_initializer()) net.set_initializer(v1::DenseLayer::GLOROT_UNIFORM);
-  return absl::OkStatus();
-}
-
-// Strategies and ensemblers name the candidates, so each may appear only once.
-absl::Status ResolveCandidates(v1::JobSpec& spec) {
-  if (spec.strategies().empty()) {
-    const bool pool = spec.generator().has_portfolio() && !spec.force_grow();
-    spec.add_strategies(pool ? v1::JobSpec::POOL : v1::JobSpec::GROW);
-  }
-  if (std::ssize(std::set(spec.strategies().begin(), spec.strategies().end())) <
-      spec.strategies_size()) {
-    return BadInput("a strategy is listed twice; keep one");
-  }
-  if (spec.ensemblers().empty()) spec.add_ensemblers()->mutable_complexity_regularized();
-  std::set<std::string> kinds;
-  for (const v1::EnsemblerSpec& ensembler : spec.ensemblers()) {
-    const std::string kind = ChosenKind(ensembler);
-    if (kind.empty()) return BadInput("each ensembler must be `complexity_regularized` or `mean`");
-    if (!kinds.insert(kind).second)
-      return BadInput("the ensembler ", kind, " is listed twice; keep one");
-  }
-  return absl::OkStatus();
+  if (!spec.has_iterations()) return absl::OkStatus();
+  return RefuseOptions(spec, {"patience"}, "the job has a limit on iterations");
 }
 
 }  // namespace
 
 absl::StatusOr<v1::JobSpec> ResolveSpec(v1::JobSpec spec) {
-  RETURN_IF_ERROR(CheckRanges(spec));
-  if (spec.label().empty()) return BadInput("name the column to predict with --label");
-  RETURN_IF_ERROR(CheckColumns(spec));
   RETURN_IF_ERROR(ResolveLimits(spec));
-  RETURN_IF_ERROR(ResolveGenerator(*spec.mutable_generator()));
+  RETURN_IF_ERROR(ResolveHeads(spec));
+  RETURN_IF_ERROR(CheckColumns(spec));
+  RETURN_IF_ERROR(CheckEnding(spec));
+  RETURN_IF_ERROR(ResolveGenerator(spec));
   RETURN_IF_ERROR(CheckBounds(spec));
   RETURN_IF_ERROR(CheckPlacement(spec));
-  RETURN_IF_ERROR(ResolveCandidates(spec));
+  RETURN_IF_ERROR(ResolveMixing(spec));
   FillDefaults(spec);
   return spec;
 }
 
-v1::Builder ResolveBuilder(v1::Builder builder) {
-  constexpr int kUsualExtraTreeDepth = 16;
-  int depth = kUsualExtraTreeDepth;
-  if (builder.has_net()) {
-    builder.mutable_net()->mutable_optimizer();
-    builder.mutable_net()->mutable_schedule();
-    depth = builder.net().hidden_size();
-  } else if (builder.has_boosted_trees()) {
-    builder.mutable_boosted_trees()->mutable_features();
-    depth = builder.boosted_trees().depth();
-  } else {
-    builder.mutable_extra_trees()->mutable_features();
+absl::Status ResolveLimits(v1::JobSpec& spec) {
+  RETURN_IF_ERROR(CheckRanges(spec));
+  if (!spec.has_time() && !spec.has_iterations() && !spec.has_max_steps()) {
+    spec.replay().empty() ? spec.set_time(std::string(kDefaultTime))
+                          : spec.set_iterations(spec.replay_size());
   }
-  if (!builder.has_complexity()) builder.set_complexity(std::sqrt(depth));
-  FillDefaults(builder);
-  return builder;
+  if (!spec.has_time()) return absl::OkStatus();
+  RETURN_IF_ERROR(ParseTime(spec.time()).status());
+  spec.set_time(WithUnit(spec.time()));
+  return absl::OkStatus();
+}
+
+std::string Fingerprint(v1::JobSpec spec) {
+  ClearDefaults(spec);
+  return spec.SerializeAsString();
 }
 
 const v1::PlacementSpec::Replication* ReplicationOf(const v1::JobSpec& spec) {

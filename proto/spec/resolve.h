@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "accrete/v1/spec.pb.h"
@@ -13,8 +14,33 @@ namespace accrete {
 // Resolving a resolved spec changes nothing.
 absl::StatusOr<v1::JobSpec> ResolveSpec(v1::JobSpec spec);
 
+// The part of that which concerns its limits on time and iterations.
+absl::Status ResolveLimits(v1::JobSpec& spec);
+
+// Bytes that tell resolved specs apart, and stay the same when a release adds an option.
+std::string Fingerprint(v1::JobSpec spec);
+
 // Fills in a builder's defaults, its complexity among them.
 v1::Builder ResolveBuilder(v1::Builder builder);
+
+// The spec's `heads`, or the one that its `label` and `task` make. Each has its `column`.
+std::vector<v1::HeadSpec> HeadsOf(const v1::JobSpec& spec);
+std::vector<std::string> LabelColumns(const v1::JobSpec& spec);
+
+// "generator.pool.builders[1] ('net')", for messages.
+std::string PlaceOfBuilder(const v1::JobSpec& spec, int place);
+bool IsProposedIn(const v1::Builder& builder, int iteration);
+// Whether the generator has any builder for it.
+bool HasBuilderFor(const v1::GeneratorSpec& generator, int iteration);
+// Whether it reads the incumbent's hidden layers.
+bool ReadsFrozenLayers(const v1::NetRecipe& net);
+// Whether it does that or learns from the incumbent's predictions.
+bool NeedsElders(const v1::NetRecipe& net);
+
+bool UsesTrainingRows(const v1::MixingSpec& mixing, const v1::SelectionSpec& selection);
+bool SolvesExactly(const v1::EnsemblerSpec& ensembler);
+bool WeighsLastLayers(const v1::EnsemblerSpec& ensembler);
+bool WeighsLastLayers(const v1::JobSpec& spec);
 
 // How a spec replicates nets, under either placement. Null if it does not.
 const v1::PlacementSpec::Replication* ReplicationOf(const v1::JobSpec& spec);

@@ -16,8 +16,12 @@ constexpr int kMostBlobsPerLease = 16;
 absl::Status CheckAreInputs(const v1::TaskRecord& record, const std::vector<std::string>& hashes) {
   std::set<absl::string_view> inputs = {record.task().dataset(), record.checkpoint(),
                                         record.lease().checkpoint()};
-  for (const v1::MixTask::Subnetwork& subnetwork : record.task().mix().subnetworks())
+  for (const v1::MixTask::Subnetwork& subnetwork : record.task().mix().subnetworks()) {
     inputs.insert(subnetwork.logits().begin(), subnetwork.logits().end());
+    inputs.insert(subnetwork.models().begin(), subnetwork.models().end());
+  }
+  const v1::Elders& elders = record.task().train().elders();
+  inputs.insert(elders.models().begin(), elders.models().end());
   inputs.erase("");
   if (std::ranges::all_of(hashes, [&](const std::string& hash) { return inputs.contains(hash); }))
     return absl::OkStatus();
@@ -192,8 +196,10 @@ absl::Status Dispatcher::CompleteTask(const v1::TokenInfo& caller,
 absl::StatusOr<Dispatcher::Sequel> Dispatcher::RecordResult(const Held& held,
                                                             const v1::TaskResult& result) {
   const v1::TaskRecord task = held.task();
+  const v1::TrainResult& train = result.train();
   if (result.has_train() &&
-      !(HasPut(task, result.train().model()) && HasPut(task, result.train().logits()))) {
+      !(HasPut(task, train.model()) && HasPut(task, train.logits()) &&
+        (train.earlier_model().empty() || HasPut(task, train.earlier_model())))) {
     return absl::PermissionDeniedError("the result names a blob that this task did not put");
   }
   const double seconds = options_.clock() - leases_.TermOf(held).began;

@@ -10,6 +10,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "ensemble/model/model_file.h"
+#include "ensemble/search/feasibility.h"
 #include "proto/spec/resolve.h"
 
 namespace accrete {
@@ -86,7 +87,7 @@ absl::StatusOr<v1::JobStatus> JobDesk::Submit(const v1::TokenInfo& caller,
                                               const v1::SubmitJobRequest& request) {
   ASSIGN_OR_RETURN(v1::JobSpec spec, CheckSubmission(request));
   v1::JobRecord record;
-  record.set_fingerprint(Hash(request.dataset() + spec.SerializeAsString()));
+  record.set_fingerprint(Hash(request.dataset() + Fingerprint(spec)));
   v1::JobStatus& status = *record.mutable_status();
   status.set_owner(caller.user());
   status.set_seconds(request.seconds_spent());
@@ -107,6 +108,7 @@ absl::StatusOr<v1::JobStatus> JobDesk::Submit(const v1::TokenInfo& caller,
   ASSIGN_OR_RETURN(v1::DatasetHeader header,
                    datasets_.ReadHeader(caller.user(), request.dataset()));
   RETURN_IF_ERROR(CheckTaskCount(spec, header));
+  RETURN_IF_ERROR(CheckFeasible(spec, header));
   const auto job =
       std::make_shared<Job>(Job::Start(record, std::move(spec), std::move(header),
                                        request.dataset(), ledger_.Now(caller.user()).slots));

@@ -12,7 +12,16 @@ namespace accrete {
 
 absl::Status Job::Resume(const v1::ResumeJobRequest& request, Moment moment) {
   const double elapsed = clock_.Elapsed(moment.now);
-  const bool has_budget = request.has_time() || request.has_iterations();
+  const bool has_budget = request.has_time() || request.has_iterations() || request.has_max_steps();
+  if (request.has_max_steps() && search_.CountSteps() >= request.max_steps()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("job ", id(), " has taken that many steps already; give it more"));
+  }
+  if (has_budget && search_.CountOpenIterations() == 0 &&
+      !HasBuilderFor(search_.spec().generator(), static_cast<int>(search_.reports().size()))) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the pool of job ", id(), " has no builder for its next iteration; submit a new job"));
+  }
   if (has_budget) {
     RETURN_IF_ERROR(ExtendLimits(request, elapsed));
   } else if (record_.status().state() == v1::JobStatus::FINISHED || tasks_.queued().empty() ||
@@ -39,6 +48,7 @@ absl::Status Job::Resume(const v1::ResumeJobRequest& request, Moment moment) {
     AimTraining(moment.now);
   }
   BeginIterations(moment);
+  MixWhatIsReady(moment);  // A replay may have nothing to train.
   return absl::OkStatus();
 }
 
@@ -46,6 +56,8 @@ absl::Status Job::ExtendLimits(const v1::ResumeJobRequest& request, double elaps
   v1::JobSpec spec = search_.spec();
   spec.clear_time();
   spec.clear_iterations();
+  spec.clear_max_steps();
+  if (request.has_max_steps()) spec.set_max_steps(request.max_steps());
   if (request.has_time()) {
     ASSIGN_OR_RETURN(const double more, ParseTime(request.time()));
     spec.set_time(
@@ -56,7 +68,7 @@ absl::Status Job::ExtendLimits(const v1::ResumeJobRequest& request, double elaps
     spec.set_iterations(static_cast<int>(
         std::min<int64_t>(std::ssize(search_.reports()) + request.iterations(), INT32_MAX)));
   }
-  ASSIGN_OR_RETURN(spec, ResolveSpec(std::move(spec)));
+  RETURN_IF_ERROR(ResolveLimits(spec));
   search_.Extend(std::move(spec));
   return absl::OkStatus();
 }

@@ -9,9 +9,10 @@ namespace accrete {
 
 Job Job::Start(v1::JobRecord record, v1::JobSpec spec, v1::DatasetHeader header,
                std::string dataset, int slots) {
-  record.mutable_status()->set_label(header.heads(0).name());
+  record.mutable_status()->set_label(JoinHeads(header.heads()).name());
   Job job(std::move(record), Search(std::move(spec), ShapeOf(header), std::move(dataset)));
   job.unsaved_header_ = std::move(header);
+  job.record_.set_mixing_seconds(job.search_.MostMixingSeconds());
   job.PlanDeadlines(slots);
   job.BeginIteration({.slots = slots});
   job.BeginIterations({.slots = slots});
@@ -66,6 +67,9 @@ v1::JobStatus Job::Status(double now) const {
     const double done = status.iterations() + std::max(search_.CountOpenIterations() - left, 0.0);
     progress = std::max(progress, done / status.iteration_limit());
   }
+  status.set_step_limit(search_.spec().max_steps());
+  if (search_.spec().has_max_steps())
+    progress = std::max(progress, search_.CountSteps() / search_.spec().max_steps());
   status.set_progress(ended() ? 1 : std::min(progress, 1.0));
   return status;
 }

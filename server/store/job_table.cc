@@ -16,7 +16,7 @@ constexpr int64_t kSearchPlace = -1;
 constexpr int64_t kReportsPerRead = 16;
 
 void AddBlobs(const v1::TrainResult& result, Hashes& hashes) {
-  hashes.insert({result.model(), result.logits()});
+  hashes.insert({result.model(), result.logits(), result.earlier_model()});
 }
 
 // What a later task or model may need.
@@ -25,6 +25,7 @@ Hashes BlobsOf(const v1::SearchRecord& search) {
   for (const v1::SearchRecord::Subnetwork& subnetwork : search.pool()) {
     for (const v1::TaskResult& fold : subnetwork.folds()) AddBlobs(fold.train(), hashes);
     AddBlobs(subnetwork.refit(), hashes);
+    hashes.insert(subnetwork.elders().models().begin(), subnetwork.elders().models().end());
   }
   return hashes;
 }

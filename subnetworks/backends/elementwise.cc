@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "subnetworks/backends/activations.h"
 #include "subnetworks/backends/kernels.h"
-#include "subnetworks/backends/packets.h"
 
 namespace accrete::kernels {
 namespace {
@@ -39,6 +39,20 @@ struct Waves {
 };
 
 }  // namespace
+
+void ActivationForward(Block input, Block output, const Finish& finish) {
+  for (int row = 0; row < input.rows; ++row)
+    std::copy_n(input.row(row), input.columns, output.row(row));
+  if (const Finisher finisher = FinisherFor(finish))
+    finisher(finish, output, {0, output.rows, 0, output.columns});
+}
+
+[[gnu::flatten]] void ActivationBackward(const Backward& pass, Block slopes) {
+  if (pass.input_gradient.data == nullptr) return;
+  Transform(
+      pass.input_gradient, [](Packet left, Packet right) { return pmul(left, right); },
+      pass.output_gradient, slopes);
+}
 
 [[gnu::flatten]] void ScaleForward(const float* parameters, Block input, Block output) {
   for (int row = 0; row < input.rows; ++row) {

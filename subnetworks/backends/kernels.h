@@ -61,6 +61,22 @@ void DenseForward(const float* parameters, Block input, Block output, const Fini
 // `scratch` holds input.columns * (RoundUpToLanes(input.rows) + kLanes) floats.
 void DenseBackward(const Backward& pass, Block slopes, float* scratch);
 
+// The same finish for values that are no product.
+void ActivationForward(Block input, Block output, const Finish& finish);
+void ActivationBackward(const Backward& pass, Block slopes);
+
+// Batch normalisation. With `count` examples it takes the moments of those, and otherwise the
+// stored ones. `notes` has two rows for each input: the standardised values, and later one that
+// starts with their mean and variance.
+void BatchNormForward(const float* parameters, float epsilon, int count, Block input, Block notes,
+                      Block output);
+void BatchNormBackward(const Backward& pass, float epsilon, int count, Block notes);
+
+// `notes` has a row for each input, and one more.
+void LayerNormForward(const float* parameters, float epsilon, Block input, Block notes,
+                      Block output);
+void LayerNormBackward(const Backward& pass, Block notes);
+
 void ScaleForward(const float* parameters, Block input, Block output);
 void ScaleBackward(const Backward& pass);
 

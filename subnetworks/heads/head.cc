@@ -3,46 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <numeric>
+#include <utility>
 #include <vector>
+
+#include "subnetworks/heads/separable.h"
 
 namespace accrete {
 namespace {
-
-double Sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
-
-class BinaryHead : public Head {
- public:
-  explicit BinaryHead(const v1::Head& head) : prior_(PriorLogits(head).front()) {}
-
-  int width() const override { return 1; }
-  int prediction_width() const override { return 2; }
-
-  double Loss(std::span<const double> logits, double label) const override {
-    const double against = (1 - 2 * label) * (prior_ + logits[0]);
-    return std::max(against, 0.0) + std::log1p(std::exp(-std::abs(against)));
-  }
-
-  void Gradient(std::span<const double> logits, double label,
-                std::span<double> gradient) const override {
-    gradient[0] = Sigmoid(prior_ + logits[0]) - label;
-  }
-
-  void ApplyCurvatureRoot(std::span<const double> logits,
-                          std::span<double> directions) const override {
-    const double chance = Sigmoid(prior_ + logits[0]);
-    for (double& value : directions) value *= std::sqrt(chance * (1 - chance));
-  }
-
-  void Predict(std::span<const double> logits, std::span<double> prediction) const override {
-    prediction[0] = Sigmoid(-prior_ - logits[0]);
-    prediction[1] = Sigmoid(prior_ + logits[0]);
-  }
-
- private:
-  double prior_;
-};
 
 class MulticlassHead : public Head {
  public:
@@ -51,22 +19,32 @@ class MulticlassHead : public Head {
   int width() const override { return static_cast<int>(prior_.size()); }
   int prediction_width() const override { return width(); }
 
-  double Loss(std::span<const double> logits, double label) const override {
+  double Loss(std::span<const double> logits, Labels labels) const override {
     const double peak = Peak(logits);
     double total = 0;
     for (size_t k = 0; k < prior_.size(); ++k) total += std::exp(prior_[k] + logits[k] - peak);
-    const auto truth = static_cast<size_t>(label);
+    const auto truth = static_cast<size_t>(labels[0]);
     return std::log(total) + peak - prior_[truth] - logits[truth];
   }
 
-  void Gradient(std::span<const double> logits, double label,
+  void Gradient(std::span<const double> logits, Labels labels,
                 std::span<double> gradient) const override {
     Predict(logits, gradient);
-    gradient[static_cast<size_t>(label)] -= 1;
+    gradient[static_cast<size_t>(labels[0])] -= 1;
+  }
+
+  void GradientTowards(std::span<const double> logits, std::span<const double> teacher,
+                       std::span<double> gradient) const override {
+    Predict(teacher, gradient);
+    const double peak = Peak(logits);
+    double total = 0;
+    for (size_t k = 0; k < prior_.size(); ++k) total += std::exp(prior_[k] + logits[k] - peak);
+    for (size_t k = 0; k < prior_.size(); ++k)
+      gradient[k] = std::exp(prior_[k] + logits[k] - peak) / total - gradient[k];
   }
 
   // With H = diag(p) - pp', u'Hv is the covariance of u and v under p.
-  void ApplyCurvatureRoot(std::span<const double> logits,
+  void ApplyCurvatureRoot(std::span<const double> logits, Labels /*labels*/,
                           std::span<double> directions) const override {
     std::vector<double> chances(prior_.size());
     Predict(logits, chances);
@@ -78,6 +56,13 @@ class MulticlassHead : public Head {
           std::transform_reduce(chances.begin(), chances.end(), direction.begin(), 0.0);
       for (size_t k = 0; k < chances.size(); ++k) direction[k] = roots[k] * (direction[k] - mean);
     }
+  }
+
+  void BoostingStep(std::span<const double> logits, Labels labels, std::span<double> gradient,
+                    std::span<double> curvature) const override {
+    Predict(logits, curvature);
+    for (double& chance : curvature) chance *= 2 * (1 - chance);
+    Gradient(logits, labels, gradient);
   }
 
   void Predict(std::span<const double> logits, std::span<double> prediction) const override {
@@ -100,56 +85,111 @@ class MulticlassHead : public Head {
   std::vector<double> prior_;
 };
 
-class RegressionHead : public Head {
+class JointHead : public Head {
  public:
-  explicit RegressionHead(const v1::Head& head)
-      : mean_(head.mean()), deviation_(head.deviation()) {}
-
-  int width() const override { return 1; }
-  int prediction_width() const override { return 1; }
-
-  double Loss(std::span<const double> logits, double label) const override {
-    const double error = logits[0] - (label - mean_) / deviation_;
-    return error * error;
+  explicit JointHead(const v1::Head& head) : width_(LogitWidth(head)) {
+    for (const HeadPart& part : PartsOf(head)) {
+      std::unique_ptr<Head> own = MakeHead(part.head);
+      const Slice predictions{prediction_width_, static_cast<size_t>(own->prediction_width())};
+      prediction_width_ += predictions.size;
+      parts_.push_back({std::move(own), part.labels, part.logits, predictions,
+                        part.head.loss_weight() / part.head.labelled_share(),
+                        part.head.loss_weight()});
+    }
   }
 
-  void Gradient(std::span<const double> logits, double label,
+  int width() const override { return width_; }
+  int prediction_width() const override { return static_cast<int>(prediction_width_); }
+
+  double Loss(std::span<const double> logits, Labels labels) const override {
+    double loss = 0;
+    for (const Part& part : parts_) {
+      if (part.IsIn(labels))
+        loss += part.factor * part.head->Loss(part.logits.Of(logits), part.labels.Of(labels));
+    }
+    return loss;
+  }
+
+  void Gradient(std::span<const double> logits, Labels labels,
                 std::span<double> gradient) const override {
-    gradient[0] = 2 * (logits[0] - (label - mean_) / deviation_);
+    std::ranges::fill(gradient, 0.0);
+    for (const Part& part : parts_) {
+      if (!part.IsIn(labels)) continue;
+      part.head->Gradient(part.logits.Of(logits), part.labels.Of(labels), part.logits.Of(gradient));
+      for (double& slope : part.logits.Of(gradient)) slope *= part.factor;
+    }
   }
 
-  void ApplyCurvatureRoot(std::span<const double> /*logits*/,
+  void GradientTowards(std::span<const double> logits, std::span<const double> teacher,
+                       std::span<double> gradient) const override {
+    for (const Part& part : parts_) {
+      part.head->GradientTowards(part.logits.Of(logits), part.logits.Of(teacher),
+                                 part.logits.Of(gradient));
+      for (double& slope : part.logits.Of(gradient)) slope *= part.loss_weight;
+    }
+  }
+
+  void ApplyCurvatureRoot(std::span<const double> logits, Labels labels,
                           std::span<double> directions) const override {
-    for (double& value : directions) value *= std::numbers::sqrt2;
+    for (size_t start = 0; start < directions.size(); start += width_) {
+      for (const Part& part : parts_) {
+        const std::span<double> own = part.logits.Of(directions.subspan(start));
+        if (part.IsIn(labels))
+          part.head->ApplyCurvatureRoot(part.logits.Of(logits), part.labels.Of(labels), own);
+        for (double& value : own) value *= part.IsIn(labels) ? std::sqrt(part.factor) : 0;
+      }
+    }
+  }
+
+  // Each logit has its own trees, so the loss weights have nothing to settle.
+  void BoostingStep(std::span<const double> logits, Labels labels, std::span<double> gradient,
+                    std::span<double> curvature) const override {
+    std::ranges::fill(gradient, 0.0);
+    std::ranges::fill(curvature, 0.0);
+    for (const Part& part : parts_) {
+      if (!part.IsIn(labels)) continue;
+      part.head->BoostingStep(part.logits.Of(logits), part.labels.Of(labels),
+                              part.logits.Of(gradient), part.logits.Of(curvature));
+    }
   }
 
   void Predict(std::span<const double> logits, std::span<double> prediction) const override {
-    prediction[0] = mean_ + deviation_ * logits[0];
+    for (const Part& part : parts_)
+      part.head->Predict(part.logits.Of(logits), part.predictions.Of(prediction));
   }
 
  private:
-  double mean_;
-  double deviation_;
+  struct Part {
+    bool IsIn(Labels row) const { return !std::isnan(row[labels.first]); }
+
+    std::unique_ptr<Head> head;
+    Slice labels;
+    Slice logits;
+    Slice predictions;
+    double factor = 1;  // For a row that has its label.
+    double loss_weight = 1;
+  };
+
+  int width_;
+  size_t prediction_width_ = 0;
+  std::vector<Part> parts_;
 };
 
 }  // namespace
 
 std::unique_ptr<Head> MakeHead(const v1::Head& head) {
-  if (head.kind() == v1::Head::BINARY) return std::make_unique<BinaryHead>(head);
+  if (!head.parts().empty()) return std::make_unique<JointHead>(head);
   if (head.kind() == v1::Head::MULTICLASS) return std::make_unique<MulticlassHead>(head);
-  return std::make_unique<RegressionHead>(head);
-}
-
-int LogitWidth(const v1::Head& head) {
-  return head.kind() == v1::Head::MULTICLASS ? head.classes_size() : 1;
+  return MakeSeparableHead(head);
 }
 
 std::vector<double> PriorLogits(const v1::Head& head) {
-  if (head.kind() == v1::Head::REGRESSION) return {0};
   if (head.kind() == v1::Head::BINARY)
     return {std::log(head.class_shares(1) / head.class_shares(0))};
   std::vector<double> logits;
-  for (const double share : head.class_shares()) logits.push_back(std::log(share));
+  for (const double share : head.class_shares())
+    logits.push_back(std::log(head.kind() == v1::Head::MULTILABEL ? share / (1 - share) : share));
+  logits.resize(LogitWidth(head));
   return logits;
 }
 
@@ -159,7 +199,7 @@ double MeanLoss(const Head& head, std::span<const float> logits, const Targets& 
   double weight = 0;
   for (size_t row = 0; row < targets.size(); ++row) {
     std::ranges::copy(logits.subspan(row * example.size(), example.size()), example.begin());
-    loss += targets.weights[row] * head.Loss(example, targets.labels[row]);
+    loss += targets.weights[row] * head.Loss(example, targets.of(row));
     weight += targets.weights[row];
   }
   return loss / weight;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "table/heads.h"
+
 namespace accrete {
 namespace {
 
@@ -22,7 +24,7 @@ bool Suits(const v1::Link& link, const v1::Head& head) {
   if (link.has_log()) return head.kind() == v1::Head::REGRESSION;
   const double smoothing = link.shares().smoothing();
   return !link.has_shares() ||
-         (head.kind() != v1::Head::REGRESSION && smoothing > 0 && smoothing < 1);
+         (IsPlain(head) && !IsQuantity(head.kind()) && smoothing > 0 && smoothing < 1);
 }
 
 Matrix<float> ApplyLink(const v1::Link& link, const v1::Head& head, Matrix<float> outputs) {

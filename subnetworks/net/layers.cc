@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "subnetworks/net/norm_layers.h"
 
 namespace accrete {
 namespace {
@@ -14,11 +15,6 @@ using kernels::Block;
 
 // Small enough that no product of two or three sizes overflows.
 constexpr int kLargestSize = 1 << 20;
-
-kernels::Backward BackwardPass(const Ports& ports) {
-  return {ports.inputs[0], ports.output_gradient, ports.parameters.data(), ports.input_gradients[0],
-          ports.gradients.data()};
-}
 
 void Copy(Block from, Block to) {
   if (to.data != nullptr) std::ranges::copy(from.values(), to.data);
@@ -46,6 +42,8 @@ class Dense : public Layer {
       : initializer_(options.initializer()),
         activation_(static_cast<kernels::Activation>(options.activation())),
         dropout_(static_cast<float>(options.dropout())),
+        l1_(static_cast<float>(options.l1())),
+        l2_(static_cast<float>(options.l2())),
         units_(options.units()),
         inputs_(inputs) {
     static_assert(v1::DenseLayer::Activation_MAX ==
@@ -62,6 +60,9 @@ class Dense : public Layer {
     } else if (initializer_ == v1::DenseLayer::GLOROT_UNIFORM) {
       FillUniform(parameters.first(units_ * inputs_), std::sqrt(6) / std::sqrt(inputs_ + units_),
                   random);
+    } else if (initializer_ == v1::DenseLayer::HE_NORMAL) {
+      for (float& weight : parameters.first(units_ * inputs_))
+        weight = static_cast<float>(random.Normal() * std::sqrt(2) / std::sqrt(inputs_));
     }
   }
 
@@ -72,6 +73,10 @@ class Dense : public Layer {
   }
   void Backward(const Ports& ports) const override {
     kernels::DenseBackward(BackwardPass(ports), Slopes(ports), ports.scratch);
+    for (int64_t i = 0; (l1_ > 0 || l2_ > 0) && i < units_ * inputs_; ++i) {
+      const float weight = ports.parameters[i];
+      ports.gradients[i] += (weight == 0 ? 0 : std::copysign(l1_, weight)) + 2 * l2_ * weight;
+    }
   }
 
  private:
@@ -81,8 +86,33 @@ class Dense : public Layer {
   v1::DenseLayer::Initializer initializer_;
   kernels::Activation activation_;
   float dropout_;
+  float l1_;
+  float l2_;
   int64_t units_;
   int64_t inputs_;
+};
+
+class Activation : public Layer {
+ public:
+  Activation(const v1::ActivationLayer& options, int width)
+      : function_(static_cast<kernels::Activation>(options.function())),
+        dropout_(static_cast<float>(options.dropout())),
+        width_(width) {}
+
+  Sizes sizes() const override { return {.width = width_, .note_rows = width_}; }
+  void Forward(const Ports& ports) const override {
+    kernels::Finish finish{function_};
+    if (ports.noise) finish = {function_, dropout_, *ports.noise, ports.notes};
+    kernels::ActivationForward(ports.inputs[0], ports.output, finish);
+  }
+  void Backward(const Ports& ports) const override {
+    kernels::ActivationBackward(BackwardPass(ports), ports.notes);
+  }
+
+ private:
+  kernels::Activation function_;
+  float dropout_;
+  int width_;
 };
 
 class Scale : public Layer {
@@ -238,12 +268,18 @@ class Add : public Layer {
 
 bool IsSize(int value) { return value > 0 && value <= kLargestSize; }
 
+bool IsFinish(int activation, double dropout) {
+  return v1::DenseLayer::Activation_IsValid(activation) && dropout >= 0 && dropout <= 0.999;
+}
+
 // Null if the options or the inputs are wrong.
 std::unique_ptr<Layer> MakeUnary(const v1::Layer& layer, int width) {
   const v1::DenseLayer& dense = layer.dense();
-  if (IsSize(dense.units()) && v1::DenseLayer::Activation_IsValid(dense.activation()) &&
-      dense.dropout() >= 0 && dense.dropout() <= 0.999) {
+  if (IsSize(dense.units()) && IsFinish(dense.activation(), dense.dropout()))
     return std::make_unique<Dense>(dense, width);
+  if (layer.has_activation() &&
+      IsFinish(layer.activation().function(), layer.activation().dropout())) {
+    return std::make_unique<Activation>(layer.activation(), width);
   }
   if (layer.has_scale()) return std::make_unique<Scale>(layer.scale(), width);
   if (layer.has_periodic() && IsSize(layer.periodic().frequencies()) &&
@@ -255,7 +291,7 @@ std::unique_ptr<Layer> MakeUnary(const v1::Layer& layer, int width) {
       std::ranges::all_of(embedding.sizes(), IsSize)) {
     return std::make_unique<Embedding>(embedding);
   }
-  return nullptr;
+  return MakeNormLayer(layer, width);
 }
 
 std::unique_ptr<Layer> MakeAny(const v1::Layer& layer, std::span<const int> widths) {
@@ -272,6 +308,11 @@ std::unique_ptr<Layer> MakeAny(const v1::Layer& layer, std::span<const int> widt
 }
 
 }  // namespace
+
+kernels::Backward BackwardPass(const Ports& ports) {
+  return {ports.inputs[0], ports.output_gradient, ports.parameters.data(), ports.input_gradients[0],
+          ports.gradients.data()};
+}
 
 absl::StatusOr<std::unique_ptr<Layer>> MakeLayer(const v1::Layer& layer,
                                                  std::span<const int> input_widths) {

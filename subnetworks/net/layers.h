@@ -25,6 +25,7 @@ struct Ports {
   std::span<float> gradients;
   float* scratch = nullptr;       // Shared by all layers.
   std::optional<uint32_t> noise;  // Set in training. It seeds dropout.
+  int batch = 0;                  // The examples to take moments of. 0 uses the stored ones.
 };
 
 // One node of a net. It holds sizes and no memory, and its passes allocate nothing.
@@ -45,7 +46,16 @@ class Layer {
   virtual void Forward(const Ports& ports) const = 0;
   // Overwrites the gradients of the parameters and of the inputs, and may use up the notes.
   virtual void Backward(const Ports& ports) const = 0;
+
+  // Some parameters are not learned, but are moments of the inputs. After a forward pass, this
+  // moves them a share of the way to those of its batch.
+  virtual bool has_moments() const { return false; }
+  virtual void NoteMoments(const Ports& /*ports*/, float /*share*/,
+                           std::span<float> /*parameters*/) const {}
 };
+
+// The ports of a layer with one input, for its kernel.
+kernels::Backward BackwardPass(const Ports& ports);
 
 // InvalidArgument: the layer's options or the number or widths of its inputs are wrong.
 absl::StatusOr<std::unique_ptr<Layer>> MakeLayer(const v1::Layer& layer,

@@ -14,8 +14,11 @@ using kernels::Block;
 using kernels::kLanes;
 using kernels::RoundUpToLanes;
 
-// A fold's parameters take a gigabyte at most.
-constexpr int64_t kMostParameters = 250'000'000;
+auto Gatherer(const Matrix<float>& features, Rows rows) {
+  return [&features, rows](int first, Block block) {
+    kernels::Gather(features.values().data() + first, features.columns(), rows, block);
+  };
+}
 
 }  // namespace
 
@@ -31,33 +34,48 @@ absl::StatusOr<Plan> Plan::Compile(const v1::Graph& graph, const Shape& shape) {
 
 absl::Status Plan::Connect(const v1::Graph& graph, int features) {
   std::map<std::string, size_t> places;
-  for (const v1::Layer& layer : graph.layers()) {
-    const std::string where = "layer " + Quote(layer.name());
-    Step step;
-    std::vector<int> widths;
-    for (const std::string& input : layer.inputs()) {
-      if (!places.contains(input))
-        return BadInput(where, " reads ", Quote(input), ", which is not before it");
-      step.sources.push_back(places[input]);
-      step.learns |= steps_[places[input]].learns;
-      widths.push_back(static_cast<int>(steps_[places[input]].layer->sizes().width));
-    }
-    ASSIGN_OR_RETURN(step.layer, At(where, MakeLayer(layer, widths)));
-    step.learns |= step.layer->sizes().parameters > 0;
-    if (layer.has_input()) {
-      step.first_feature = layer.input().first();
-      if (*step.first_feature < 0 || *step.first_feature > features - layer.input().width()) {
-        return BadInput(where, " reads past the ", Count(features, "feature"));
-      }
-    }
-    if (!places.emplace(layer.name(), steps_.size()).second)
-      return BadInput(where, " is defined twice");
-    steps_.push_back(std::move(step));
+  for (const v1::Layer& layer : graph.layers()) RETURN_IF_ERROR(AddStep(layer, features, places));
+
+  absl::Status lost = BadInput("the graph needs one output or more, each one of its layers");
+  if (graph.outputs().empty()) return lost;
+  v1::Layer joined;
+  joined.set_name(".outputs");
+  joined.mutable_concat();
+  Slice slice;
+  for (const v1::Graph::Output& output : graph.outputs()) {
+    if (!places.contains(output.layer())) return lost;
+    output_ = places[output.layer()];
+    joined.add_inputs(output.layer());
+    slice = {slice.first + slice.size, static_cast<size_t>(steps_[output_].layer->sizes().width)};
+    outputs_.push_back(slice);
   }
-  if (graph.outputs_size() != 1 || !places.contains(graph.outputs(0).layer())) {
-    return BadInput("the graph needs one output, which names one of its layers");
+  if (graph.outputs_size() == 1) return absl::OkStatus();
+  output_ = steps_.size();
+  return AddStep(joined, features, places);
+}
+
+absl::Status Plan::AddStep(const v1::Layer& layer, int features,
+                           std::map<std::string, size_t>& places) {
+  const std::string where = "layer " + Quote(layer.name());
+  Step step{.is_frozen = layer.is_frozen()};
+  std::vector<int> widths;
+  for (const std::string& input : layer.inputs()) {
+    if (!places.contains(input))
+      return BadInput(where, " reads ", Quote(input), ", which is not before it");
+    step.sources.push_back(places[input]);
+    step.learns |= steps_[places[input]].learns;
+    widths.push_back(static_cast<int>(steps_[places[input]].layer->sizes().width));
   }
-  output_ = places[graph.outputs(0).layer()];
+  ASSIGN_OR_RETURN(step.layer, At(where, MakeLayer(layer, widths)));
+  step.learns |= step.layer->sizes().parameters > 0 && !step.is_frozen;
+  if (layer.has_input()) {
+    step.first_feature = layer.input().first();
+    if (*step.first_feature < 0 || *step.first_feature > features - layer.input().width())
+      return BadInput(where, " reads past the ", Count(features, "feature"));
+  }
+  if (!places.emplace(layer.name(), steps_.size()).second)
+    return BadInput(where, " is defined twice");
+  steps_.push_back(std::move(step));
   return absl::OkStatus();
 }
 
@@ -68,7 +86,8 @@ absl::Status Plan::AllocateParameters(bool trainable) {
       return BadInput("the net has over ", kMostParameters, " parameters; make it smaller");
     const size_t first = step.first_parameter = parameter_count_;
     const size_t size = step.parameter_count = sizes.parameters;
-    const size_t decayed = sizes.decayed_parameters;
+    // Without a gradient or decay, no optimiser moves a parameter.
+    const size_t decayed = step.is_frozen ? 0 : sizes.decayed_parameters;
     if (decayed > 0) segments_.push_back({first, decayed, true, sizes.haste});
     if (size > decayed) segments_.push_back({first + decayed, size - decayed, false, sizes.haste});
     parameter_count_ += size;
@@ -132,18 +151,21 @@ float* Plan::NewFloats(size_t count) {
 void Plan::Initialize(uint64_t seed) {
   Random random(seed);
   std::ranges::fill(parameters_, 0.0F);
-  for (const Step& step : steps_)
+  for (const Step& step : steps_) {
+    if (step.is_frozen) continue;
     step.layer->Initialize(parameters_.subspan(step.first_parameter, step.parameter_count), random);
+  }
 }
 
 template <typename Fill>
-Block Plan::Run(std::span<const float> parameters, int columns, std::optional<uint64_t> noise,
-                Fill fill) {
+Block Plan::Run(std::span<const float> parameters, Pass pass, Fill fill) {
+  const auto [columns, noise, batch] = pass;
   Random random(noise.value_or(0));
   for (Step& step : steps_) {
     Ports& ports = step.ports;
     ports.parameters = parameters.subspan(step.first_parameter, step.parameter_count);
     ports.noise = noise ? std::optional(static_cast<uint32_t>(random.Next())) : std::nullopt;
+    ports.batch = step.is_frozen ? 0 : batch;
     ports.output.columns = ports.notes.columns = static_cast<int>(RoundUpToLanes(columns));
     for (Block& input : ports.inputs) input.columns = ports.output.columns;
     if (step.first_feature) fill(*step.first_feature, ports.output);
@@ -153,9 +175,26 @@ Block Plan::Run(std::span<const float> parameters, int columns, std::optional<ui
 }
 
 Block Plan::Forward(const Matrix<float>& features, Rows rows, uint64_t noise) {
-  return Run(parameters_, batch_size_, noise, [&](int first, Block block) {
-    kernels::Gather(features.values().data() + first, features.columns(), rows, block);
-  });
+  return Run(parameters_, {batch_size_, noise, static_cast<int>(rows.size())},
+             Gatherer(features, rows));
+}
+
+bool Plan::has_moments() const {
+  return std::ranges::any_of(
+      steps_, [](const Step& step) { return !step.is_frozen && step.layer->has_moments(); });
+}
+
+void Plan::MeasureMoments(std::span<float> parameters, const Matrix<float>& features, Rows rows) {
+  for (int batches = 1; std::ssize(rows) >= batch_size_; rows = rows.subspan(batch_size_)) {
+    Run(parameters, {batch_size_, std::nullopt, batch_size_},
+        Gatherer(features, rows.first(batch_size_)));
+    const float share = 1 / static_cast<float>(batches++);
+    for (const Step& step : steps_) {
+      if (step.is_frozen) continue;
+      step.layer->NoteMoments(step.ports, share,
+                              parameters.subspan(step.first_parameter, step.parameter_count));
+    }
+  }
 }
 
 void Plan::Backward() {
@@ -168,11 +207,13 @@ void Plan::Backward() {
 }
 
 template <typename Fill>
-Matrix<float> Plan::RunAll(std::span<const float> parameters, size_t rows, Fill fill) {
+Matrix<float> Plan::RunAll(std::span<const float> parameters, size_t rows,
+                           std::optional<uint64_t> noise, Fill fill) {
   Matrix<float> outputs(rows, output_width());
   for (size_t begin = 0; begin < rows; begin += batch_size_) {
     const int count = static_cast<int>(std::min<size_t>(batch_size_, rows - begin));
-    const Block batch = Run(parameters, count, std::nullopt,
+    if (noise) noise = DeriveSeed(*noise, begin);
+    const Block batch = Run(parameters, {count, noise},
                             [&](int first, Block block) { fill(begin, count, first, block); });
     for (int column = 0; column < count; ++column) {
       for (int k = 0; k < batch.rows; ++k) outputs[begin + column][k] = batch.row(k)[column];
@@ -182,17 +223,19 @@ Matrix<float> Plan::RunAll(std::span<const float> parameters, size_t rows, Fill 
 }
 
 Matrix<float> Plan::Predict(std::span<const float> parameters, const Matrix<float>& features) {
-  return RunAll(parameters, features.rows(), [&](size_t begin, int count, int first, Block block) {
-    kernels::Gather(features.values().data() + first, features.columns(),
-                    RowRange(begin, begin + count), block);
-  });
+  return RunAll(parameters, features.rows(), std::nullopt,
+                [&](size_t begin, int count, int first, Block block) {
+                  Gatherer(features, RowRange(begin, begin + count))(first, block);
+                });
 }
 
-Matrix<float> Plan::Predict(std::span<const float> parameters, const EncodedRows& rows) {
-  return RunAll(parameters, rows.count, [&](size_t begin, int count, int first, Block block) {
-    for (int row = 0; row < block.rows; ++row)
-      std::copy_n(rows.feature(first + row) + begin, count, block.row(row));
-  });
+Matrix<float> Plan::Predict(std::span<const float> parameters, const EncodedRows& rows,
+                            std::optional<uint64_t> noise) {
+  return RunAll(parameters, rows.count, noise,
+                [&](size_t begin, int count, int first, Block block) {
+                  for (int row = 0; row < block.rows; ++row)
+                    std::copy_n(rows.feature(first + row) + begin, count, block.row(row));
+                });
 }
 
 }  // namespace accrete

@@ -2,9 +2,11 @@
 #define ACCRETE_SUBNETWORKS_NET_PLAN_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -13,7 +15,7 @@
 #include "base/matrix.h"
 #include "subnetworks/encoded_rows.h"
 #include "subnetworks/net/layers.h"
-#include "table/table.h"
+#include "table/heads.h"
 
 namespace accrete {
 
@@ -35,16 +37,27 @@ class Plan {
     double haste = 1;  // Multiplies the learning rate.
   };
 
+  // A fold's parameters take a gigabyte at most.
+  static constexpr int64_t kMostParameters = 250'000'000;
+
+  // Several outputs become one, side by side.
   // InvalidArgument, naming the layer: the graph is malformed, or does not fit the features.
   static absl::StatusOr<Plan> Compile(const v1::Graph& graph, const Shape& shape);
 
   int batch_size() const { return batch_size_; }
   int output_width() const { return steps_[output_].ports.output.rows; }
+  // Where each of the graph's outputs lies in that.
+  const std::vector<Slice>& outputs() const { return outputs_; }
   size_t parameter_count() const { return parameter_count_; }
+  // By the layer's place in the graph.
+  Slice ParametersOf(int layer) const {
+    return {steps_[layer].first_parameter, steps_[layer].parameter_count};
+  }
   std::span<float> parameters() { return parameters_; }
   std::span<float> gradients() { return gradients_; }
   std::span<const Segment> segments() const { return segments_; }
 
+  // Frozen layers get zeros, for the caller to replace.
   void Initialize(uint64_t seed);
 
   // Runs up to batch_size() rows of `features` in training, and gives a column of outputs for
@@ -56,9 +69,15 @@ class Plan {
   // Once after each Forward.
   void Backward();
 
-  // The outputs for all rows under these parameters, batch by batch.
+  // Whether it has batch normalisation, whose stored moments training does not change.
+  bool has_moments() const;
+  // Sets those to their means over the whole batches of `rows`, of which there is at least one.
+  void MeasureMoments(std::span<float> parameters, const Matrix<float>& features, Rows rows);
+
+  // The outputs for all rows under these parameters, batch by batch. `noise` turns dropout on.
   Matrix<float> Predict(std::span<const float> parameters, const Matrix<float>& features);
-  Matrix<float> Predict(std::span<const float> parameters, const EncodedRows& rows);
+  Matrix<float> Predict(std::span<const float> parameters, const EncodedRows& rows,
+                        std::optional<uint64_t> noise = {});
 
  private:
   struct Step {
@@ -67,7 +86,8 @@ class Plan {
     size_t first_parameter = 0;
     size_t parameter_count = 0;
     std::optional<int> first_feature;  // For an input layer.
-    bool learns = false;               // It or a layer before it has parameters.
+    bool is_frozen = false;
+    bool learns = false;  // It or a layer before it has parameters that are not frozen.
     Ports ports;
     // A layer that feeds several gets a gradient from each. These add the later ones to the first.
     std::vector<std::pair<kernels::Block, kernels::Block>> merges;
@@ -76,22 +96,29 @@ class Plan {
   Plan() = default;
 
   absl::Status Connect(const v1::Graph& graph, int features);
+  absl::Status AddStep(const v1::Layer& layer, int features, std::map<std::string, size_t>& places);
   absl::Status AllocateParameters(bool trainable);
   void AllocateValues();
   void AllocateGradients();
   kernels::Block NewBlock(int64_t rows);
   float* NewFloats(size_t count);
 
+  struct Pass {
+    int columns = 0;
+    std::optional<uint64_t> noise;
+    int batch = 0;  // As for Ports.
+  };
   // `fill` gets the first feature and the block of each input layer.
   template <typename Fill>
-  kernels::Block Run(std::span<const float> parameters, int columns, std::optional<uint64_t> noise,
-                     Fill fill);
+  kernels::Block Run(std::span<const float> parameters, Pass pass, Fill fill);
   template <typename Fill>
-  Matrix<float> RunAll(std::span<const float> parameters, size_t rows, Fill fill);
+  Matrix<float> RunAll(std::span<const float> parameters, size_t rows,
+                       std::optional<uint64_t> noise, Fill fill);
 
   int batch_size_ = 0;
   std::vector<Step> steps_;
   size_t output_ = 0;
+  std::vector<Slice> outputs_;
   size_t parameter_count_ = 0;
   std::span<float> parameters_;
   std::span<float> gradients_;

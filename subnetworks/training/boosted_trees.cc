@@ -95,7 +95,7 @@ class BoostedTreesTrainer : public Trainer {
       done_ = std::cmp_greater_equal(rounds, inputs_.refit->kept());
       return absl::OkStatus();
     }
-    done_ = time_used >= kTimeForGrowing || rounds >= recipe_.rounds();
+    done_ = time_used >= kTimeForGrowing || rounds >= std::min(recipe_.rounds(), inputs_.max_steps);
     if (!done_ && rounds % rounds_per_check_ != 0) return absl::OkStatus();
     ASSIGN_OR_RETURN(Matrix<float> outputs, booster_.WatchedOutputs());
     const double loss = judge_.Score(ApplyLink(link_, inputs_.dataset().head, std::move(outputs)));

@@ -113,6 +113,7 @@ absl::StatusOr<Booster> Booster::Create(const Data& data, const Options& options
   RETURN_IF_ERROR(Check(XGBSetGlobalConfig(R"({"verbosity": 0})")));
   Booster made;
   made.prior_.assign(data.prior.begin(), data.prior.end());
+  made.objective_ = data.objective;
   made.features_ = data.features.columns();
   ASSIGN_OR_RETURN(made.training_.matrix, BinRows(data.features, data.bins));
   made.training_.margins = Repeated(made.prior_, data.features.rows());
@@ -157,8 +158,15 @@ absl::Status Booster::BeginStretch() {
 
 absl::Status Booster::AddRound() {
   if (is_between_stretches()) RETURN_IF_ERROR(BeginStretch());
-  return Check(
-      XGBoosterUpdateOneIter(booster_.get(), rounds_++ - earlier_rounds_, training_.matrix.get()));
+  const int round = rounds_++ - earlier_rounds_;
+  if (!objective_)
+    return Check(XGBoosterUpdateOneIter(booster_.get(), round, training_.matrix.get()));
+  ASSIGN_OR_RETURN(const std::span<const float> outputs, Margins(training_));
+  std::vector<float> gradients(outputs.size());
+  std::vector<float> curvatures(outputs.size());
+  objective_(outputs, gradients, curvatures);
+  return Check(XGBoosterBoostOneIter(booster_.get(), training_.matrix.get(), gradients.data(),
+                                     curvatures.data(), gradients.size()));
 }
 
 absl::Status Booster::EndStretch(uint32_t seed) {

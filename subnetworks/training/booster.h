@@ -1,6 +1,7 @@
 #ifndef ACCRETE_SUBNETWORKS_TRAINING_BOOSTER_H_
 #define ACCRETE_SUBNETWORKS_TRAINING_BOOSTER_H_
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -22,6 +23,10 @@ class Booster {
  public:
   using Options = std::vector<std::pair<std::string, std::string>>;
 
+  // From the outputs for all training rows, row by row, to a gradient and a curvature for each.
+  using Objective = std::function<void(std::span<const float> outputs, std::span<float> gradients,
+                                       std::span<float> curvatures)>;
+
   // Borrowed until Create returns. NaN features are gaps.
   struct Data {
     const Matrix<float>& features;
@@ -30,6 +35,7 @@ class Booster {
     const Matrix<float>& watched;   // The features of rows to predict. There may be none.
     std::span<const double> prior;  // The outputs that boosting starts from.
     int bins = 256;
+    Objective objective;  // Unless it is empty, it takes the place of XGBoost's own.
   };
 
   static absl::StatusOr<Booster> Create(const Data& data, const Options& options);
@@ -73,6 +79,7 @@ class Booster {
   absl::StatusOr<std::vector<Blob>> SaveSlices(int rounds);
 
   Options options_;
+  Objective objective_;
   std::vector<float> prior_;
   size_t features_ = 0;
   Examples training_;

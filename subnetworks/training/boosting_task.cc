@@ -7,8 +7,48 @@
 
 namespace accrete {
 
+namespace {
+
+Booster::Objective ObjectiveOf(const v1::Head& description, const Targets& targets) {
+  return
+      [head = std::shared_ptr(MakeHead(description)), targets](
+          std::span<const float> outputs, std::span<float> gradients, std::span<float> curvatures) {
+        const size_t width = head->width();
+        std::vector<double> logits(width);
+        std::vector<double> gradient(width);
+        std::vector<double> curvature(width);
+        for (size_t row = 0; row < targets.size(); ++row) {
+          std::ranges::copy(outputs.subspan(row * width, width), logits.begin());
+          head->BoostingStep(logits, targets.of(row), gradient, curvature);
+          for (size_t k = 0; k < width; ++k) {
+            gradients[row * width + k] = static_cast<float>(targets.weights[row] * gradient[k]);
+            curvatures[row * width + k] = static_cast<float>(targets.weights[row] * curvature[k]);
+          }
+        }
+      };
+}
+
+// For heads that XGBoost has no objective for. That which is named only gives a round its trees.
+absl::StatusOr<Booster> StartOnOwnObjective(const BoostingTask& task, Booster::Options options) {
+  const int width = LogitWidth(task.dataset.head);
+  if (width > 1) {
+    options.emplace_back("objective", "multi:softprob");
+    options.emplace_back("num_class", absl::StrCat(width));
+  }
+  const size_t rows = task.training.size();
+  return Booster::Create(
+      {task.features.Gather(task.dataset.table, task.training), std::vector<float>(rows),
+       std::vector<float>(rows, 1), task.features.Gather(task.dataset.table, task.watched),
+       std::vector<double>(width), task.bins + 1,
+       ObjectiveOf(task.dataset.head, task.dataset.targets.Select(task.training))},
+      options);
+}
+
+}  // namespace
+
 absl::StatusOr<Booster> StartBooster(const BoostingTask& task, Booster::Options options) {
   const v1::Head& head = task.dataset.head;
+  if (!IsPlain(head)) return StartOnOwnObjective(task, std::move(options));
   double center = 0;
   double scale = 1;
   if (head.kind() == v1::Head::BINARY) {

@@ -72,6 +72,10 @@ Estimate EstimateNet(const v1::NetRecipe& recipe, const TableShape& shape, doubl
   double values = width + 2 * waves + 10 * LogitWidth(shape.head);
   double weights = 0;
   std::vector<int> layers(recipe.hidden().begin(), recipe.hidden().end());
+  // A graph counts as its dense layers one after another.
+  for (const v1::LayerSpec& layer : recipe.layers()) {
+    if (layer.dense().has_units()) layers.push_back(layer.dense().units());
+  }
   layers.push_back(LogitWidth(shape.head));
   for (const int units : layers) {
     weights += units * (width + 1);
@@ -160,13 +164,14 @@ Estimate EstimateExtraTrees(const v1::ExtraTreesRecipe& recipe, const TableShape
 }  // namespace
 
 TableShape ShapeOf(const v1::DatasetHeader& header) {
-  return {header.schema(),         header.heads(0),         header.split(),
-          header.positive_label(), header.tokens_per_row(), header.flag_fields()};
+  return {header.schema(),         JoinHeads(header.heads()), header.split(),
+          header.positive_label(), header.tokens_per_row(),   header.flag_fields()};
 }
 
 Estimate EstimateFold(const v1::Builder& builder, const TableShape& shape, double total_rate,
                       std::optional<double> steps) {
   const double rows = TrainingRows(builder, shape);
+  if (builder.has_predictions()) return {GatherSeconds(shape, 0, LogitWidth(shape.head))};
   if (builder.has_net()) return EstimateNet(builder.net(), shape, rows, steps);
   if (builder.has_extra_trees())
     return EstimateExtraTrees(builder.extra_trees(), shape, rows, steps);
@@ -189,8 +194,8 @@ double EstimateTrainingMemory(const v1::Builder& builder, const TableShape& shap
 }
 
 double TrainingRows(const v1::Builder& builder, const TableShape& shape) {
-  return builder.has_max_rows() ? std::min<double>(builder.max_rows(), shape.training_rows())
-                                : shape.training_rows();
+  const double rows = builder.sample().share() * shape.training_rows();
+  return builder.has_max_rows() ? std::min<double>(builder.max_rows(), rows) : rows;
 }
 
 double EstimateLatency(const FoldModel& model, const TableShape& shape) {

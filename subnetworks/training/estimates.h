@@ -10,6 +10,7 @@
 #include "accrete/v1/spec.pb.h"
 #include "subnetworks/fold_model.h"
 #include "table/dataset.h"
+#include "table/heads.h"
 
 namespace accrete {
 

@@ -21,7 +21,8 @@ class ExtraTreesTrainer : public Trainer {
       : inputs_(inputs),
         dataset_(inputs.dataset()),
         features_(std::move(features)),
-        wanted_(inputs.refit ? static_cast<int>(inputs.refit->kept()) : recipe.trees()),
+        wanted_(inputs.refit ? static_cast<int>(inputs.refit->kept())
+                             : std::min(recipe.trees(), inputs.max_steps)),
         grower_(recipe, dataset_.head, features_.Gather(dataset_.table, inputs.training),
                 dataset_.targets.Select(inputs.training), DeriveSeed(inputs.seed, "trees")),
         forest_(LogitWidth(dataset_.head)) {}
@@ -68,6 +69,7 @@ class ExtraTreesTrainer : public Trainer {
 
 absl::StatusOr<std::unique_ptr<Trainer>> StartExtraTrees(const v1::ExtraTreesRecipe& recipe,
                                                          const FoldInputs& inputs) {
+  if (!IsPlain(inputs.dataset().head)) return BadInput("extra trees do not serve these heads");
   ASSIGN_OR_RETURN(FeatureList features, FitTreeFeatures(recipe.features(), inputs));
   return std::make_unique<ExtraTreesTrainer>(recipe, inputs, std::move(features));
 }

@@ -23,7 +23,7 @@ double HeldOutJudge::Score(const Matrix<float>& logits) {
   std::vector<double> example(logits.columns());
   for (size_t row = 0; row < targets_.size(); ++row) {
     std::ranges::copy(logits[row], example.begin());
-    losses[parts_[row]] += targets_.weights[row] * head_->Loss(example, targets_.labels[row]);
+    losses[parts_[row]] += targets_.weights[row] * head_->Loss(example, targets_.of(row));
   }
   const double total = std::reduce(losses.begin(), losses.end());
   for (int part = 0; part < kParts && std::isfinite(total); ++part) {

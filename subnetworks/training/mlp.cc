@@ -38,10 +38,7 @@ void AddInputs(v1::Graph& graph, const v1::NetRecipe& recipe, const NetInputs& i
   }
   if (recipe.has_periodic() && inputs.numbers > 0) {
     AddInput(graph, "numbers", 0, inputs.numbers);
-    v1::PeriodicLayer& periodic = *Stack(graph, "periodic").mutable_periodic();
-    periodic.set_frequencies(recipe.periodic().frequencies());
-    periodic.set_width(recipe.periodic().width());
-    periodic.set_sigma(recipe.periodic().sigma());
+    *Stack(graph, "periodic").mutable_periodic() = ToLayer(recipe.periodic());
     branches.push_back(Newest(graph));
   }
   if (!inputs.code_sizes.empty()) {
@@ -66,24 +63,39 @@ v1::DenseLayer& StackDense(v1::Graph& graph, const std::string& name, int units,
 
 }  // namespace
 
-v1::Graph BuildMlp(const v1::NetRecipe& recipe, const NetInputs& inputs, const v1::Head& head) {
+v1::Graph BuildMlp(const v1::NetRecipe& recipe, NetInputs& inputs, const v1::Head& head,
+                   FrozenLayers& frozen) {
   v1::Graph graph;
   AddInputs(graph, recipe, inputs);
+  std::string own;  // The latest hidden values, without those of other nets.
   for (int depth = 0; depth < recipe.hidden_size(); ++depth) {
-    const std::string below = Newest(graph);
     v1::DenseLayer& dense = StackDense(graph, absl::StrCat("dense_", depth), recipe.hidden(depth),
                                        recipe.initializer());
     dense.set_activation(recipe.activation());
     dense.set_dropout(recipe.dropout());
     if (recipe.residual() && depth > 0 && recipe.hidden(depth) == recipe.hidden(depth - 1)) {
-      AddLayer(graph, absl::StrCat("residual_", depth), {below, Newest(graph)}).mutable_add();
+      AddLayer(graph, absl::StrCat("residual_", depth), {own, Newest(graph)}).mutable_add();
     }
+    own = Newest(graph);
+    if (!recipe.connections()) continue;
+    std::vector<std::string> seen =
+        frozen.Copy(absl::StrCat("dense_", depth), graph, inputs.features);
+    seen.push_back(own);
+    if (seen.size() > 1) AddLayer(graph, absl::StrCat("connected_", depth), seen).mutable_concat();
   }
   StackDense(graph, "logits", LogitWidth(head), v1::DenseLayer::ZEROS);
   v1::Graph::Output& output = *graph.add_outputs();
   output.set_head(head.name());
   output.set_layer(Newest(graph));
   return graph;
+}
+
+v1::PeriodicLayer ToLayer(const v1::PeriodicSpec& spec) {
+  v1::PeriodicLayer periodic;
+  periodic.set_frequencies(spec.frequencies());
+  periodic.set_width(spec.width());
+  periodic.set_sigma(spec.sigma());
+  return periodic;
 }
 
 }  // namespace accrete

@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "base/status.h"
 #include "subnetworks/heads/link.h"
+#include "subnetworks/training/described_net.h"
 #include "subnetworks/training/mlp.h"
 #include "subnetworks/training/net_trainer.h"
 #include "subnetworks/training/pilot.h"
@@ -33,26 +34,41 @@ absl::StatusOr<FeatureList> DeriveNumbers(int count, const FoldInputs& inputs) {
   return DeriveArithmetic(inputs.dataset(), pilot, count, /*ranks=*/true, random);
 }
 
+absl::StatusOr<v1::Graph> BuildNet(const v1::NetRecipe& recipe, const FoldInputs& inputs,
+                                   FrozenLayers& frozen, FeatureList& features) {
+  const auto encode = [&](const NetInputOptions& options) {
+    return FitNetInputs(inputs.store, inputs.training, options);
+  };
+  const v1::Head& head = inputs.dataset().head;
+  if (!recipe.layers().empty()) return BuildDescribedNet(recipe, head, encode, frozen, features);
+  ASSIGN_OR_RETURN(const FeatureList derived, DeriveNumbers(recipe.arithmetic(), inputs));
+  NetInputs net_inputs = encode({recipe.max_one_hot(), recipe.ranks(), derived, recipe.raw()});
+  v1::Graph graph = BuildMlp(recipe, net_inputs, head, frozen);
+  features = std::move(net_inputs.features);
+  return graph;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<NetRun>> NetRun::Start(const v1::NetRecipe& recipe,
                                                       const v1::Link& link,
                                                       const FoldInputs& inputs, int parts) {
-  ASSIGN_OR_RETURN(const FeatureList derived, DeriveNumbers(recipe.arithmetic(), inputs));
-  const NetInputs net_inputs =
-      FitNetInputs(inputs.store, inputs.training, {recipe.max_one_hot(), recipe.ranks(), derived});
-  Net net{BuildMlp(recipe, net_inputs, inputs.dataset().head)};
+  ASSIGN_OR_RETURN(FrozenLayers frozen, FrozenLayers::Of(inputs.elders, inputs.elders_drop_out));
+  FeatureList features;
+  Net net;
+  ASSIGN_OR_RETURN(net.graph, BuildNet(recipe, inputs, frozen, features));
   const int step_rows = static_cast<int>(
       std::min<int64_t>(int64_t{parts} * recipe.batch_size(), std::ssize(inputs.training)));
   parts = std::min(parts, step_rows);
-  const Plan::Shape shape{.features = net_inputs.features.width(),
+  const Plan::Shape shape{.features = features.width(),
                           .batch_size = (step_rows + parts - 1) / parts,
                           .trainable = true};
   ASSIGN_OR_RETURN(Plan plan, Plan::Compile(net.graph, shape));
   plan.Initialize(DeriveSeed(inputs.seed, "weights"));
+  frozen.PasteParameters(net.graph, plan);
   return std::unique_ptr<NetRun>(new NetRun(
-      recipe, inputs, net_inputs.features,
-      FoldModel{net_inputs.features.Serialize(), std::move(net), link}, std::move(plan),
+      recipe, inputs, features, FoldModel{features.Serialize(), std::move(net), link},
+      std::move(plan),
       Batches(inputs.training.size(), step_rows, DeriveSeed(inputs.seed, "batches")), parts));
 }
 
@@ -71,22 +87,35 @@ NetRun::NetRun(const v1::NetRecipe& recipe, const FoldInputs& inputs, const Feat
       features_(features.Gather(inputs.dataset().table, inputs.training)),
       held_out_features_(features.Gather(inputs.dataset().table, inputs.held_out)),
       targets_(inputs.dataset().targets.Select(inputs.training)),
+      teacher_(inputs.teacher == nullptr
+                   ? Matrix<double>()
+                   : Cut(*inputs.teacher, inputs.training, {0, inputs.teacher->columns()})),
       judge_(target_, inputs.dataset().targets.Select(inputs.held_out)),
       logits_(head_->width()),
       gradient_(head_->width()),
-      total_steps_(refit_               ? static_cast<int64_t>(refit_->taken())
-                   : recipe.has_steps() ? recipe.steps()
-                                        : recipe.epochs() * batches_.per_epoch()),
+      lesson_(head_->width()),
+      total_steps_(refit_ ? static_cast<int64_t>(refit_->taken())
+                          : std::min<int64_t>(inputs.max_steps,
+                                              recipe.has_steps()
+                                                  ? recipe.steps()
+                                                  : recipe.epochs() * batches_.per_epoch())),
       total_checks_(CheckCount(total_steps_ / batches_.per_epoch(), inputs)) {}
 
 double NetRun::OperationsPerStep() const {
   return kOperationsPerParameter * static_cast<double>(plan_.parameter_count() * batches_.size());
 }
 
-void NetRun::Differentiate(double label) {
-  if (!model_.link.has_log()) return head_->Gradient(logits_, label, gradient_);
-  gradient_[0] =
-      std::exp(std::min(logits_[0], model_.link.log().ceiling())) - label / target_.mean();
+void NetRun::Differentiate(Row row) {
+  if (model_.link.has_log()) {
+    gradient_[0] = std::exp(std::min(logits_[0], model_.link.log().ceiling())) -
+                   targets_.labels[row] / target_.mean();
+    return;
+  }
+  head_->Gradient(logits_, targets_.of(row), gradient_);
+  if (teacher_.rows() == 0) return;
+  head_->GradientTowards(logits_, teacher_[row], lesson_);
+  for (size_t k = 0; k < gradient_.size(); ++k)
+    gradient_[k] += recipe_.distillation().weight() * lesson_[k];
 }
 
 void NetRun::ComputeGradients(int64_t step, int part) {
@@ -101,7 +130,7 @@ void NetRun::ComputeGradients(int64_t step, int part) {
   for (int k = 0; k < logits.rows; ++k) gradient.row(k)[plan_.batch_size() - 1] = 0;
   for (size_t column = 0; column < batch.size(); ++column) {
     for (int k = 0; k < logits.rows; ++k) logits_[k] = logits.row(k)[column];
-    Differentiate(targets_.labels[batch[column]]);
+    Differentiate(batch[column]);
     const double share = targets_.weights[batch[column]] / rows_per_part;
     for (int k = 0; k < logits.rows; ++k)
       gradient.row(k)[column] = static_cast<float>(share * gradient_[k]);
@@ -131,11 +160,23 @@ bool NetRun::Reach(int64_t steps, double time_used) {
   return true;
 }
 
-void NetRun::Check() {
-  checks_ = std::max(checks_ + 1, static_cast<int>(progress_ * total_checks_));
+std::span<const float> NetRun::Settle() {
+  constexpr size_t kRowsForMoments = 4096;
   // By the schedule's end the steps have settled, and an average would only lag behind.
   const std::span<const float> state =
       progress_ < 1 ? average_.Of(plan_.parameters()) : plan_.parameters();
+  if (!plan_.has_moments()) return state;
+  measured_.assign(state.begin(), state.end());
+  std::vector<Row> rows = RowRange(0, features_.rows());
+  Random(noise_seed_).Shuffle(rows);
+  rows.resize(std::min(rows.size(), kRowsForMoments + plan_.batch_size()));
+  plan_.MeasureMoments(measured_, features_, rows);
+  return measured_;
+}
+
+void NetRun::Check() {
+  checks_ = std::max(checks_ + 1, static_cast<int>(progress_ * total_checks_));
+  const std::span<const float> state = Settle();
   // A refit can only be checked for having diverged.
   const double loss =
       refit_

@@ -50,8 +50,10 @@ class NetRun {
          FoldModel model, Plan plan, Batches batches, int parts);
 
   double Progress(int64_t steps, double time_used) const;
-  // From logits_ to gradient_.
-  void Differentiate(double label);
+  // From logits_ to gradient_, for one of the training rows.
+  void Differentiate(Row row);
+  // The state to check and keep.
+  std::span<const float> Settle();
   void Check();
 
   const v1::NetRecipe recipe_;
@@ -67,9 +69,12 @@ class NetRun {
   const Matrix<float> features_;
   const Matrix<float> held_out_features_;
   const Targets targets_;
+  const Matrix<double> teacher_;  // Its logits for the training rows, if there is one.
   HeldOutJudge judge_;
   std::vector<double> logits_;  // Of one example, as is the gradient.
   std::vector<double> gradient_;
+  std::vector<double> lesson_;   // The gradient towards the teacher.
+  std::vector<float> measured_;  // A state with the moments of its batch normalisations.
 
   const int64_t total_steps_;
   const int total_checks_;

@@ -25,7 +25,7 @@ absl::StatusOr<Pilot> FlyPilot(const FeatureList& features, const FoldInputs& in
   std::vector<double> gradient(head->width());
   for (size_t i = 0; i < pilot.rows.size(); ++i) {
     std::ranges::copy(pilot.errors[i], logits.begin());
-    head->Gradient(logits, dataset.targets.labels[pilot.rows[i]], gradient);
+    head->Gradient(logits, dataset.targets.of(pilot.rows[i]), gradient);
     for (size_t k = 0; k < gradient.size(); ++k)
       pilot.errors[i][k] = static_cast<float>(dataset.targets.weights[pilot.rows[i]] * gradient[k]);
   }

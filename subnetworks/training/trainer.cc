@@ -7,6 +7,7 @@
 #include "subnetworks/training/boosted_trees.h"
 #include "subnetworks/training/estimates.h"
 #include "subnetworks/training/extra_trees.h"
+#include "subnetworks/training/given_predictions.h"
 #include "subnetworks/training/net_trainer.h"
 
 namespace accrete {
@@ -25,6 +26,7 @@ absl::StatusOr<v1::Link> ChooseLink(const v1::Builder& builder, const FoldInputs
 }
 
 void FillStore(const v1::Builder& builder, const FoldInputs& inputs) {
+  if (builder.has_predictions()) return;
   FeatureStore& store = inputs.store;
   store.Texts(inputs.training);
   if (builder.has_net()) store.Scaled();
@@ -44,6 +46,8 @@ absl::StatusOr<std::unique_ptr<Trainer>> StartTraining(const v1::Builder& builde
       return StartBoostedTrees(builder.boosted_trees(), link, inputs);
     case v1::Builder::kExtraTrees:
       return StartExtraTrees(builder.extra_trees(), inputs);
+    case v1::Builder::kPredictions:
+      return StartGivenPredictions(builder, inputs);
     case v1::Builder::FAMILY_NOT_SET:
       break;
   }

@@ -2,6 +2,7 @@
 #define ACCRETE_SUBNETWORKS_TRAINING_TRAINER_H_
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 
@@ -11,6 +12,7 @@
 #include "base/matrix.h"
 #include "subnetworks/fold_model.h"
 #include "subnetworks/training/checkpoint.h"
+#include "subnetworks/training/frozen_layers.h"
 #include "table/encode/feature_store.h"
 
 namespace accrete {
@@ -25,6 +27,14 @@ struct FoldInputs {
   uint64_t seed = 0;
   // Takes the place of held-out rows, and of a time limit: the steps of an earlier run to repeat.
   std::optional<v1::Steps> refit;
+  int max_steps = std::numeric_limits<int>::max();
+
+  // For a net that reads the incumbent's layers: its members, and whether those keep their dropout.
+  std::span<const Elder> elders;
+  bool elders_drop_out = false;
+  // For one that distils: the teacher's logits for every row of the table, unless there is none
+  // yet.
+  const Matrix<double>* teacher = nullptr;
 };
 
 struct TrainedFold {

@@ -1,10 +1,21 @@
 #include "table/encode/cross_fit.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <numeric>
 
 namespace accrete {
+namespace {
+
+double Centered(const v1::Head& head, Labels labels, int code) {
+  if (std::isnan(labels[0])) return 0;
+  if (IsQuantity(head.kind())) return (labels[0] - head.mean()) / head.deviation();
+  const bool has_it = head.kind() == v1::Head::MULTILABEL ? labels[code] == 1 : labels[0] == code;
+  return (has_it ? 1 : 0) - head.class_shares(code);
+}
+
+}  // namespace
 
 CrossFitting::CrossFitting(const Dataset& source, Rows training, uint64_t seed)
     : dataset(source),
@@ -13,25 +24,30 @@ CrossFitting::CrossFitting(const Dataset& source, Rows training, uint64_t seed)
       parts(DrawParts(targets, kInnerParts, seed)) {}
 
 Matrix<float> CrossFitting::Quantities(int most) const {
-  const v1::Head& head = dataset.head;
-  std::vector<int> classes(head.classes_size());
-  std::iota(classes.begin(), classes.end(), 0);
-  std::ranges::stable_sort(classes, std::greater(),
-                           [&](int code) { return head.class_shares(code); });
-  Matrix<float> quantities(rows.size(), QuantityCount(head, most));
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const double label = targets.labels[i];
-    for (size_t k = 0; k < quantities.columns(); ++k) {
-      quantities[i][k] = static_cast<float>(
-          classes.empty() ? (label - head.mean()) / head.deviation()
-                          : (label == classes[k] ? 1 : 0) - head.class_shares(classes[k]));
+  Matrix<float> quantities(rows.size(), QuantityCount(dataset.head, most));
+  size_t column = 0;
+  for (const HeadPart& part : PartsOf(dataset.head)) {
+    const v1::Head& head = part.head;
+    std::vector<int> classes(head.classes_size());
+    std::iota(classes.begin(), classes.end(), 0);
+    std::ranges::stable_sort(classes, std::greater(),
+                             [&](int code) { return head.class_shares(code); });
+    for (int k = 0; k < QuantityCount(head, most); ++k, ++column) {
+      for (size_t i = 0; i < rows.size(); ++i) {
+        quantities[i][column] = static_cast<float>(
+            Centered(head, part.labels.Of(targets.of(i)), classes.empty() ? 0 : classes[k]));
+      }
     }
   }
   return quantities;
 }
 
 int QuantityCount(const v1::Head& head, int most) {
-  return head.kind() == v1::Head::MULTICLASS ? std::min(head.classes_size(), most) : 1;
+  if (head.kind() == v1::Head::MULTICLASS || head.kind() == v1::Head::MULTILABEL)
+    return std::min(head.classes_size(), most);
+  int count = 0;
+  for (const v1::Head& part : head.parts()) count += QuantityCount(part, most);
+  return std::max(count, 1);
 }
 
 }  // namespace accrete

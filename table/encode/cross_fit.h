@@ -18,8 +18,8 @@ inline constexpr int kInnerParts = 5;
 struct CrossFitting {
   CrossFitting(const Dataset& source, Rows training, uint64_t seed);
 
-  // For each row what there is to learn, centred: the standardised label, or whether it is each
-  // of the `most` commonest classes.
+  // For each row what there is to learn of each head, centred: the standardised label, or whether
+  // it has each of the `most` commonest classes.
   Matrix<float> Quantities(int most) const;
 
   const Dataset& dataset;

@@ -22,7 +22,7 @@ constexpr size_t kChoice = 3;
 // The fields of one kind, the more important ones tending to come first.
 std::vector<int> DrawFields(const Dataset& dataset, const Pilot& pilot, Field::Kind kind,
                             Random& random) {
-  const std::vector<Field> fields = FieldsOf(dataset.schema);
+  const std::vector<Field> fields = LearnableFields(dataset.schema);
   const double floor = 1e-3 * std::ranges::max(pilot.importances) + 1e-30;
   std::vector<int> drawn;
   std::vector<double> keys(fields.size());

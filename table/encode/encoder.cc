@@ -17,6 +17,18 @@ double Scale(double center, double spread, double cell) {
   return z / std::sqrt(1 + z * z / (kLimit * kLimit));
 }
 
+double Transform(const v1::Feature::Direct& direct, double cell) {
+  constexpr double kTrace = 1e-7;
+  constexpr double kLargest = 1e15;  // A float holds its square.
+  if (!std::isfinite(cell)) return 0;
+  if (direct.transform() == v1::Feature::Direct::LOG) cell = std::log(std::max(cell, kTrace));
+  if (direct.transform() == v1::Feature::Direct::LOG_ODDS) {
+    const double chance = std::clamp(cell, kTrace, 1 - kTrace);
+    cell = std::log(chance / (1 - chance));
+  }
+  return std::clamp((cell - direct.center()) / direct.spread(), -kLargest, kLargest);
+}
+
 // How many of the ascending values are below `cell`. Unlike lower_bound it has no branch to miss.
 template <typename T>
 int CountBelow(const google::protobuf::RepeatedField<T>& ascending, T cell) {
@@ -93,6 +105,8 @@ void Encoder::Encode(const Table& table, Rows rows, float* out, size_t stride) c
     case v1::Feature::kScaled:
       return each([&, center = feature_.scaled().center(), spread = feature_.scaled().spread()](
                       Row row) { return Scale(center, spread, cells[row]); });
+    case v1::Feature::kDirect:
+      return each([&](Row row) { return Transform(feature_.direct(), cells[row]); });
     case v1::Feature::kRanked:
       return each([&](Row row) { return Rank(feature_.ranked(), cells[row]); });
     case v1::Feature::kBinned:
@@ -143,6 +157,7 @@ bool Fits(const v1::Feature& feature, std::span<const Field> fields) {
   const v1::Feature::TextScores& scores = feature.text_scores();
   switch (feature.kind_case()) {
     case v1::Feature::kScaled:
+    case v1::Feature::kDirect:
     case v1::Feature::kBinned:
     case v1::Feature::kGapFlag:
       return is(field, Field::kNumber);

@@ -47,7 +47,7 @@ const FeatureStore::ByField& FeatureStore::Once(const std::string& key, Field::K
   Slot& slot = *slots_.try_emplace(key, std::make_unique<Slot>()).first->second;
   lock.unlock();
   tbb::collaborative_call_once(slot.made, [&] {
-    const std::vector<Field> fields = FieldsOf(dataset_.schema);
+    const std::vector<Field> fields = LearnableFields(dataset_.schema);
     slot.fields.resize(fields.size());
     tbb::parallel_for(size_t{0}, fields.size(), [&](size_t field) {
       if (fields[field].kind == kind) slot.fields[field] = make(field);

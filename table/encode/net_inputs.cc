@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "table/encode/category_features.h"
+#include "table/encode/text_features.h"
 
 namespace accrete {
 namespace {
@@ -28,11 +29,17 @@ int AddCodes(size_t field, int categories, std::span<const double> cells, Rows r
   return size;
 }
 
+bool IsWanted(const Field& field, const v1::Schema& schema, const NetInputOptions& options) {
+  return field.kind != Field::kHidden &&
+         (options.columns.empty() ||
+          std::ranges::count(options.columns, schema.columns(field.column).name()) > 0);
+}
+
 }  // namespace
 
 NetInputs FitNetInputs(FeatureStore& store, Rows training, const NetInputOptions& options) {
   const Dataset& dataset = store.dataset();
-  const std::vector<Field> fields = FieldsOf(dataset.schema);
+  const std::vector<Field> fields = LearnableFields(dataset.schema);
   const FeatureStore::ByField& scaled = store.Scaled();
   const FeatureStore::ByField& numbers = options.ranks ? store.Ranked() : scaled;
   const FeatureStore::ByField& texts = store.Texts(training);
@@ -40,12 +47,18 @@ NetInputs FitNetInputs(FeatureStore& store, Rows training, const NetInputOptions
   FeatureList flags;
   FeatureList codes;
   for (size_t field = 0; field < fields.size(); ++field) {
+    if (!IsWanted(fields[field], dataset.schema, options)) continue;
+    inputs.has_text |= fields[field].kind == Field::kTokens;
     if (numbers[field].has_gaps) {
       v1::Feature gap = FeatureOf(field);
       gap.mutable_gap_flag();
       flags.Add(std::move(gap));
     }
-    if (numbers[field].two_valued) {
+    if (options.raw && fields[field].kind == Field::kNumber) {
+      v1::Feature direct = FeatureOf(field);
+      direct.mutable_direct()->set_spread(1);
+      inputs.features.Add(std::move(direct));
+    } else if (numbers[field].two_valued) {
       flags.Append(scaled[field].features);
     } else {
       inputs.features.Append(numbers[field].features);
@@ -63,6 +76,25 @@ NetInputs FitNetInputs(FeatureStore& store, Rows training, const NetInputOptions
   inputs.flags = flags.width();
   inputs.features.Append(flags);
   inputs.features.Append(codes);
+  return inputs;
+}
+
+NetInputs OutlineNetInputs(const v1::Schema& schema, const v1::Head& head,
+                           const NetInputOptions& options) {
+  NetInputs inputs;
+  for (const Field& field : LearnableFields(schema)) {
+    if (!IsWanted(field, schema, options)) continue;
+    if (field.kind == Field::kNumber) {
+      inputs.flags += schema.columns(field.column).has_gaps() ? 2 : 1;
+    } else if (field.kind == Field::kTokens) {
+      inputs.flags += TextFeatureCount(head);
+      inputs.has_text = true;
+    } else if (field.categories > options.max_one_hot) {
+      inputs.code_sizes.push_back(std::min(field.categories + 1, kMostCodes));
+    } else {
+      inputs.flags += field.categories;
+    }
+  }
   return inputs;
 }
 

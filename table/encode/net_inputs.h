@@ -11,6 +11,8 @@ struct NetInputOptions {
   int max_one_hot = 0;
   bool ranks = false;
   FeatureList more_numbers;
+  bool raw = false;
+  std::vector<std::string> columns;  // By default all.
 };
 
 // Features that come in three runs, for a net to treat differently.
@@ -19,10 +21,16 @@ struct NetInputs {
   int numbers = 0;              // Numbers with more than two values.
   int flags = 0;                // Two-valued numbers, gap flags, one-hot categories and text.
   std::vector<int> code_sizes;  // For each embedded field. Code 0 is "rare or unseen".
+  bool has_text = false;        // Which gives more values in one fold than in another.
 };
 
 // Only the labels of `training` are read.
 NetInputs FitNetInputs(FeatureStore& store, Rows training, const NetInputOptions& options);
+
+// What that will give, from the schema alone. There are no features, all values count as flags, and
+// those of texts and codes are upper bounds.
+NetInputs OutlineNetInputs(const v1::Schema& schema, const v1::Head& head,
+                           const NetInputOptions& options);
 
 }  // namespace accrete
 

@@ -27,7 +27,7 @@ FeatureList FitTreeInputs(FeatureStore& store, Rows training, const TreeInputOpt
   const FeatureStore::ByField& texts = store.Texts(training);
   const CrossFitting fitting(dataset, training, options.seed);
   const Matrix<float> quantities = fitting.Quantities(kMostEncodedClasses);
-  const std::vector<Field> fields = FieldsOf(dataset.schema);
+  const std::vector<Field> fields = LearnableFields(dataset.schema);
   FeatureList features;
   for (size_t field = 0; field < fields.size(); ++field) {
     const int categories = fields[field].categories;

@@ -15,24 +15,23 @@ constexpr size_t kFewestRows = 30;
 constexpr size_t kMostRows = 3000;
 
 // How much the labels of neighbouring rows differ.
-double Roughness(const Dataset& dataset, Rows order) {
+double Roughness(const v1::Head& head, std::span<const double> labels, Rows order) {
   double sum = 0;
   for (size_t i = 1; i < order.size(); ++i) {
-    const double step = dataset.targets.labels[order[i]] - dataset.targets.labels[order[i - 1]];
-    sum += dataset.head.kind() == v1::Head::REGRESSION
-               ? std::pow(step / dataset.head.deviation(), 2)
-           : step == 0 ? 0
-                       : 1;
+    const double step = labels[order[i]] - labels[order[i - 1]];
+    sum += IsQuantity(head.kind()) ? std::pow(step / head.deviation(), 2) : step == 0 ? 0 : 1;
   }
   return sum;
 }
 
-}  // namespace
-
 // Sorting by a column that gives the label away makes the labels as smooth as sorting by the label
 // itself does. Unlike a correlation, this sees any shape and needs no fitting.
-std::vector<std::string> FindGiveaways(const Dataset& dataset) {
+std::vector<std::string> FindGiveaways(const Dataset& dataset, const HeadPart& part) {
+  std::vector<double> labels(dataset.table.rows);
+  for (Row row = 0; row < labels.size(); ++row)
+    labels[row] = dataset.targets.of(row)[part.labels.first];
   std::vector<Row> shuffled = RowRange(0, dataset.table.rows);
+  std::erase_if(shuffled, [&](Row row) { return std::isnan(labels[row]); });
   // A duplicate would always be its original's neighbour.
   if (dataset.split.kind() == v1::Split::STRATIFIED)
     std::erase_if(shuffled, [&](Row row) { return dataset.targets.unit(row) != row; });
@@ -48,18 +47,34 @@ std::vector<std::string> FindGiveaways(const Dataset& dataset) {
     std::ranges::stable_sort(keyed, {}, &std::pair<double, Row>::first);
     std::vector<Row> order(keyed.size());
     std::ranges::transform(keyed, order.begin(), &std::pair<double, Row>::second);
-    return Roughness(dataset, order);
+    return Roughness(part.head, labels, order);
   };
-  const double least = roughness_by(dataset.targets.labels);
-  const double share = dataset.head.kind() == v1::Head::REGRESSION ? 0.01 : 0.08;
-  const double bound = least + share * (Roughness(dataset, shuffled) - least);
+  const double least = roughness_by(labels);
+  const double share = IsQuantity(part.head.kind()) ? 0.01 : 0.08;
+  const double bound = least + share * (Roughness(part.head, labels, shuffled) - least);
 
   std::vector<std::string> names;
-  const std::vector<Field> fields = FieldsOf(dataset.schema);
+  const std::vector<Field> fields = LearnableFields(dataset.schema);
   for (size_t i = 0; i < fields.size() && bound > least; ++i) {
     const std::string& name = dataset.schema.columns(fields[i].column).name();
-    if (fields[i].kind == Field::kTokens || (!names.empty() && names.back() == name)) continue;
+    if (fields[i].kind == Field::kTokens || fields[i].kind == Field::kHidden ||
+        (!names.empty() && names.back() == name)) {
+      continue;
+    }
     if (roughness_by(dataset.table[i]) <= bound) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace
+
+std::vector<std::string> FindGiveaways(const Dataset& dataset) {
+  std::vector<std::string> names;
+  for (const HeadPart& part : PartsOf(dataset.head)) {
+    if (part.head.kind() == v1::Head::MULTILABEL) continue;
+    for (const std::string& name : FindGiveaways(dataset, part)) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
   }
   return names;
 }

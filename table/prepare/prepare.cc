@@ -13,6 +13,8 @@
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "proto/spec/resolve.h"
+#include "table/prepare/checks.h"
 #include "table/prepare/leaks.h"
 #include "table/prepare/splitting.h"
 #include "table/schema/columns.h"
@@ -26,7 +28,8 @@ namespace {
 absl::StatusOr<std::vector<size_t>> ChooseColumns(const TextTable& text, const v1::JobSpec& spec) {
   for (const v1::ColumnSpec& column : spec.columns())
     RETURN_IF_ERROR(At("columns", text.Find(column.name()).status()));
-  std::set<std::string> excluded = {spec.label()};
+  const std::vector<std::string> labels = LabelColumns(spec);
+  std::set<std::string> excluded(labels.begin(), labels.end());
   // New rows will be of new groups, so a group's name would only be learned by heart.
   if (spec.has_group()) excluded.insert(spec.group());
   if (!spec.weight().empty()) excluded.insert(spec.weight());
@@ -81,6 +84,13 @@ bool IsKey(const Cells& cells, const LearnedColumn& learned) {
   return true;
 }
 
+bool HasGaps(const LearnedColumn& learned) {
+  const v1::Column::Type type = learned.column.type();
+  return (type == v1::Column::NUMBER || type == v1::Column::DATE) &&
+         std::ranges::any_of(learned.fields.front().As<double>(),
+                             [](double value) { return std::isnan(value); });
+}
+
 struct Verdict {
   absl::StatusOr<LearnedColumn> learned;
   std::string reason_to_drop;
@@ -89,10 +99,18 @@ struct Verdict {
 Verdict Judge(const Cells& cells, const v1::JobSpec& spec) {
   // Row numbers, as pandas and R write them, or what follows a last separator.
   if (cells.name().empty()) return {LearnedColumn(), "no name"};
-  const v1::ColumnSpec& given = SpecOf(spec, cells.name());
+  v1::ColumnSpec given = SpecOf(spec, cells.name());
+  const bool is_reserved = HoldsPredictions(spec, cells.name());
+  if (is_reserved) given.set_type(v1::Column::NUMBER);
   Verdict verdict{LearnColumn(cells, given)};
+  if (!verdict.learned.ok() && is_reserved)
+    return {At("`predictions` needs a column of numbers", verdict.learned.status())};
   if (!verdict.learned.ok()) return verdict;
-  if (IsConstant(cells, *verdict.learned)) {
+  verdict.learned->column.set_is_reserved(is_reserved);
+  verdict.learned->column.set_has_gaps(HasGaps(*verdict.learned));
+  if (IsConstant(cells, *verdict.learned) &&
+      (!given.has_type() || cells[0].empty() || verdict.learned->column.has_gaps() ||
+       verdict.learned->fields.empty())) {
     verdict.reason_to_drop = "the same in every row";
   } else if (!given.has_type() && IsKey(cells, *verdict.learned)) {
     verdict.reason_to_drop = "a key, different in every row";
@@ -136,7 +154,8 @@ absl::Status LearnColumns(const TextTable& text, Rows rows, const v1::JobSpec& s
 }  // namespace
 
 absl::StatusOr<PreparedDataset> PrepareDataset(const TextTable& text, const v1::JobSpec& spec,
-                                               const TextTable* validation) {
+                                               const TextTable* validation,
+                                               const PoolFiles& files) {
   if (validation != nullptr && (spec.has_group() || spec.has_order_by() || spec.has_folds())) {
     return BadInput(
         "--validation is the split, so it cannot go with --group, --order-by or `folds`; keep one");
@@ -147,9 +166,17 @@ absl::StatusOr<PreparedDataset> PrepareDataset(const TextTable& text, const v1::
   dataset.targets = std::move(labelled.targets);
   prepared.notes.insert(prepared.notes.end(), labelled.notes.begin(), labelled.notes.end());
   RETURN_IF_ERROR(LearnColumns(text, labelled.rows, spec, prepared));
+  RETURN_IF_ERROR(AddPredictions(text, labelled.rows, spec, files, dataset));
   RETURN_IF_ERROR(validation == nullptr
                       ? SplitRows(text, labelled.rows, spec, dataset, prepared.notes)
-                      : AddValidation(*validation, dataset, prepared.notes));
+                      : AddValidation(*validation, files, dataset, prepared.notes));
+  RETURN_IF_ERROR(CheckHeadsAreOnBothSides(dataset));
+  RETURN_IF_ERROR(AddOwnRows(files, dataset, prepared.notes));
+  if (spec.debug()) {
+    RETURN_IF_ERROR(RefuseNonFinite(text, dataset));
+    if (validation != nullptr) RETURN_IF_ERROR(RefuseNonFinite(*validation, dataset));
+    for (const auto& [builder, own] : files.tables) RETURN_IF_ERROR(RefuseNonFinite(own, dataset));
+  }
 
   constexpr size_t kMostWarnings = 5;
   const std::vector<std::string> giveaways = FindGiveaways(dataset);

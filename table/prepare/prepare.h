@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "accrete/v1/spec.pb.h"
 #include "table/dataset.h"
+#include "table/prepare/pool_files.h"
 #include "table/read/text_table.h"
 
 namespace accrete {
@@ -19,7 +20,8 @@ struct PreparedDataset {
 // Freezes the schema and the head of a training table, converts its cells and splits its rows.
 // `validation`, if it is given, is the only fold.
 absl::StatusOr<PreparedDataset> PrepareDataset(const TextTable& text, const v1::JobSpec& spec,
-                                               const TextTable* validation = nullptr);
+                                               const TextTable* validation = nullptr,
+                                               const PoolFiles& files = {});
 
 }  // namespace accrete
 

@@ -28,6 +28,47 @@ std::vector<bool> TokenFields(const v1::Schema& schema) {
   return has_tokens;
 }
 
+// The fields by which rows can be told apart.
+struct Features {
+  std::vector<Row> Duplicates() const { return FindDuplicates(table, has_tokens); }
+  bool RepeatNaturally(Rows duplicates) const {
+    return RepeatsAreNatural(table, has_tokens, duplicates);
+  }
+
+  Table table;
+  std::vector<bool> has_tokens;
+};
+
+bool IsCounter(std::span<const double> values) {
+  return std::ranges::adjacent_find(
+             values, [](double one, double next) { return next != one + 1; }) == values.end();
+}
+
+Features FeaturesOf(const v1::Schema& schema, const Table& table, bool with_counters = true) {
+  Features features{{.rows = table.rows}};
+  for (size_t place = 0; const Field& field : LearnableFields(schema)) {
+    const bool tokens = field.kind == Field::kTokens;
+    if (field.kind != Field::kHidden && (with_counters || tokens || !IsCounter(table[place]))) {
+      features.table.fields.push_back(table.fields[place]);
+      features.has_tokens.push_back(tokens);
+    }
+    ++place;
+  }
+  return features;
+}
+
+// What the folds get even shares of: the first head's first label, where a gap is one more value.
+Targets Strata(const Dataset& dataset) {
+  const v1::Head& first = PartsOf(dataset.head).front().head;
+  Targets strata{{}, dataset.targets.weights, dataset.targets.units};
+  for (size_t row = 0; row < dataset.targets.size(); ++row) {
+    const double label = dataset.targets.of(row).front();
+    const double gap = IsQuantity(first.kind()) ? HUGE_VAL : first.classes_size() + 1;
+    strata.labels.push_back(std::isnan(label) ? gap : label);
+  }
+  return strata;
+}
+
 // Merging two groups can only make the score more cautious. So they match loosely, and rows
 // without a group make one.
 std::vector<Row> FindGroups(const Cells& cells) {
@@ -39,32 +80,19 @@ std::vector<Row> FindGroups(const Cells& cells) {
   return groups;
 }
 
-bool IsCounter(std::span<const double> values) {
-  return std::ranges::adjacent_find(
-             values, [](double one, double next) { return next != one + 1; }) == values.end();
-}
-
 // Adds duplicates to the units, unless that would leave too few to split.
 void TieDuplicates(Dataset& dataset, std::vector<std::string>& notes) {
   // A column that only numbers the rows would hide every duplicate.
-  Table table{.rows = dataset.table.rows};
-  std::vector<bool> has_tokens;
-  for (size_t field = 0; const bool tokens : TokenFields(dataset.schema)) {
-    if (tokens || !IsCounter(dataset.table[field])) {
-      table.fields.push_back(dataset.table.fields[field]);
-      has_tokens.push_back(tokens);
-    }
-    ++field;
-  }
-  const std::vector<Row> duplicates = FindDuplicates(table, has_tokens);
+  const Features features = FeaturesOf(dataset.schema, dataset.table, /*with_counters=*/false);
+  const std::vector<Row> duplicates = features.Duplicates();
   const size_t repeats = dataset.table.rows - CountUnits(duplicates);
   if (repeats == 0) return;
   std::vector<Row>& units = dataset.targets.units;
   std::vector<Row> merged = MergeUnits(units, duplicates);
   constexpr size_t kFewestUnits = 8;
-  if (RepeatsAreNatural(table, has_tokens, duplicates) ||
+  if (features.RepeatNaturally(duplicates) ||
       CountUnits(merged) < std::min(kFewestUnits, CountUnits(units))) {
-    if (table.fields.size() < dataset.table.fields.size()) return;
+    if (features.table.fields.size() < dataset.table.fields.size()) return;
     notes.push_back(absl::StrCat("The columns take only ",
                                  Count(CountUnits(duplicates), "combination"),
                                  " of values, so the score is for new rows that repeat them."));
@@ -135,9 +163,10 @@ void Describe(v1::Split::Kind kind, const std::string& column, Dataset& dataset)
 
 int ChooseFoldCount(const v1::JobSpec& spec, const Dataset& dataset) {
   if (spec.has_folds()) return spec.folds();
+  if (WeighsLastLayers(spec)) return 1;
   const size_t rows = dataset.table.rows;
   const int folds = DefaultFoldCount(rows, dataset.table.fields.size(),
-                                     std::max(1, dataset.head.classes_size() - 1), TimeLimit(spec));
+                                     std::max(1, LogitWidth(dataset.head) - 1), TimeLimit(spec));
   // A model holds each member once per fold, so tight bounds are better spent on fewer folds.
   constexpr double kModestBytes = 100e3;
   constexpr double kModestLatency = 25e-6;
@@ -148,27 +177,6 @@ int ChooseFoldCount(const v1::JobSpec& spec, const Dataset& dataset) {
   if (models >= 4) return models >= 16 ? folds : std::min(folds, 4);
   // A tenth of a small table is too little to validate on, if there is any choice.
   return rows >= 5000 || (texts > 0 && models < 2) ? 1 : 2;
-}
-
-Blob JoinTokens(const Table& first, const Table& second, size_t field) {
-  std::vector<uint32_t> packed(first.rows + second.rows + 1);
-  size_t next = 0;
-  for (const Table* table : {&first, &second}) {
-    for (Row row = 0; row < table->rows; ++row) {
-      packed[next++] = packed.size();
-      packed.insert(packed.end(), table->Tokens(field, row).begin(),
-                    table->Tokens(field, row).end());
-    }
-  }
-  packed[next] = packed.size();
-  return Blob::Own(std::move(packed));
-}
-
-template <typename T>
-std::vector<T> Joined(std::span<const T> first, std::span<const T> second) {
-  std::vector<T> joined(first.begin(), first.end());
-  joined.insert(joined.end(), second.begin(), second.end());
-  return joined;
 }
 
 }  // namespace
@@ -196,54 +204,78 @@ absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec
     return absl::OkStatus();
   }
   TieDuplicates(dataset, notes);
-  const bool has_classes = dataset.head.kind() != v1::Head::REGRESSION;
+  if (rows.size() < 2) return BadInput("one row cannot be split; add more, or set `folds: 0`");
+  const bool has_classes = !IsQuantity(PartsOf(dataset.head).front().head.kind());
   const int folds = ChooseFoldCount(spec, dataset);
   const uint64_t seed = DeriveSeed(spec.seed(), "split");
   if (folds == 1) {
-    dataset.folds = HoldOut(dataset.targets, has_classes, seed);
+    dataset.folds = HoldOut(Strata(dataset), has_classes, seed);
     Describe(v1::Split::HOLD_OUT, spec.group(), dataset);
   } else {
-    dataset.folds = DealFolds(dataset.targets, has_classes, folds, seed);
+    dataset.folds = DealFolds(Strata(dataset), has_classes, folds, seed);
     Describe(spec.has_group() ? v1::Split::GROUPS : v1::Split::STRATIFIED, spec.group(), dataset);
   }
   return absl::OkStatus();
 }
 
-absl::Status AddValidation(const TextTable& validation, Dataset& dataset,
+absl::Status AddValidation(const TextTable& validation, const PoolFiles& files, Dataset& dataset,
                            std::vector<std::string>& notes) {
   ASSIGN_OR_RETURN(const LabelledRows labelled, ReadLabels(validation, dataset.head));
   notes.insert(notes.end(), validation.notes.begin(), validation.notes.end());
   notes.insert(notes.end(), labelled.notes.begin(), labelled.notes.end());
-  ASSIGN_OR_RETURN(const Table more,
-                   ApplySchema(dataset.schema, validation, labelled.rows, &notes));
+  ASSIGN_OR_RETURN(Table more, ApplySchema(dataset.schema, validation, labelled.rows, &notes));
+  RETURN_IF_ERROR(RunEarlierModels(validation, labelled.rows, files, dataset, more));
 
   const Table training = dataset.table;
-  const std::vector<bool> has_tokens = TokenFields(dataset.schema);
-  for (size_t field = 0; field < has_tokens.size(); ++field) {
-    dataset.table.fields[field] = has_tokens[field]
-                                      ? JoinTokens(training, more, field)
-                                      : Blob::Own(Joined(training[field], more[field]));
-  }
-  dataset.table.rows += more.rows;
+  dataset.table = JoinTables(dataset.schema, training, more);
+  const Features features = FeaturesOf(dataset.schema, dataset.table);
   Targets& targets = dataset.targets;
-  targets = {Joined<double>(targets.labels, labelled.targets.labels),
-             Joined<double>(targets.weights, labelled.targets.weights),
-             FindDuplicates(dataset.table, has_tokens)};
+  targets.labels = Joined<double>(targets.labels, labelled.targets.labels);
+  targets.weights = Joined<double>(targets.weights, labelled.targets.weights);
+  targets.units = features.Duplicates();
   dataset.folds.of_row.assign(training.rows, Folds::kNeverHeldOut);
   dataset.folds.of_row.resize(dataset.table.rows, 0);
   Describe(v1::Split::VALIDATION_FILE, "", dataset);
 
   const size_t seen = std::ranges::count_if(Rows(targets.units).last(more.rows),
                                             [&](Row first) { return first < training.rows; });
-  if (RepeatsAreNatural(dataset.table, has_tokens, targets.units)) {
-    targets.units = RowRange(0, dataset.table.rows);
-  }
+  if (features.RepeatNaturally(targets.units)) targets.units = RowRange(0, dataset.table.rows);
   if (seen > 0) {
     notes.push_back(absl::StrCat(
         "Warning: ", seen, " of the ", more.rows, " rows of ", validation.name(),
         " are also training rows, which flatters the score unless new rows will be too."));
   }
   return absl::OkStatus();
+}
+
+void SplitOwnRows(const Dataset& dataset, OwnRows& rows) {
+  const Table& more = rows.table;
+  const Targets& targets = rows.targets;
+  const Features own = FeaturesOf(dataset.schema, dataset.table);
+  const bool repeats_are_natural = own.RepeatNaturally(own.Duplicates());
+  Features joined = FeaturesOf(dataset.schema, JoinTables(dataset.schema, dataset.table, more));
+  const std::vector<double> labels = Joined<double>(dataset.targets.labels, targets.labels);
+  for (size_t k = 0; repeats_are_natural && k < targets.width; ++k) {
+    std::vector<double> column(joined.table.rows);
+    for (size_t row = 0; row < column.size(); ++row) column[row] = labels[row * targets.width + k];
+    joined.table.fields.push_back(Blob::Own(std::move(column)));
+    joined.has_tokens.push_back(false);
+  }
+  const std::vector<Row> firsts = joined.Duplicates();
+
+  absl::flat_hash_map<Row, std::vector<int32_t>> folds;  // Of the job's rows, by their first twin.
+  for (Row row = 0; row < dataset.table.rows; ++row)
+    folds[firsts[row]].push_back(dataset.folds.of_row[row]);
+  absl::flat_hash_map<Row, size_t> dealt;
+  rows.targets.units.assign(firsts.end() - static_cast<ptrdiff_t>(more.rows), firsts.end());
+  rows.folds.trains_on_all = dataset.folds.trains_on_all;
+  for (const Row first : rows.targets.units) {
+    const std::vector<int32_t>& twins = folds[first];
+    // Natural repeats lie in all folds, so their copies stand for them in turn.
+    rows.folds.of_row.push_back(twins.empty()         ? Folds::kNeverHeldOut
+                                : repeats_are_natural ? twins[dealt[first]++ % twins.size()]
+                                                      : std::ranges::max(twins));
+  }
 }
 
 }  // namespace accrete

@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "accrete/v1/spec.pb.h"
 #include "table/dataset.h"
+#include "table/prepare/pool_files.h"
 #include "table/read/text_table.h"
 
 namespace accrete {
@@ -19,8 +20,12 @@ absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec
                        std::vector<std::string>& notes);
 
 // Appends the rows of the user's validation file to `dataset`, as its one held-out fold.
-absl::Status AddValidation(const TextTable& validation, Dataset& dataset,
+absl::Status AddValidation(const TextTable& validation, const PoolFiles& files, Dataset& dataset,
                            std::vector<std::string>& notes);
+
+// A builder's file is often a sample of the job's own table, whose held-out rows must stay unseen.
+// So each of its rows that is a copy of one of those gets that one's fold.
+void SplitOwnRows(const Dataset& dataset, OwnRows& rows);
 
 }  // namespace accrete
 

@@ -8,6 +8,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "table/fields.h"
 #include "table/schema/convert.h"
 #include "table/schema/dates.h"
 #include "table/schema/inference.h"
@@ -64,6 +65,17 @@ absl::StatusOr<LearnedColumn> Apply(const Cells& cells, const v1::Column& column
   return applied;
 }
 
+bool IsInFiles(const v1::Column& column) {
+  return column.type() != v1::Column::NUMBER ||
+         (column.predicted_by().empty() && !column.is_unused());
+}
+
+// For a column of numbers, which may be categories too.
+LearnedColumn Gaps(const v1::Column& column, size_t rows) {
+  return {column,
+          std::vector(column.categories().empty() ? 1 : 2, Blob::Own(std::vector(rows, kGap)))};
+}
+
 }  // namespace
 
 absl::StatusOr<LearnedColumn> LearnColumn(const Cells& cells, const v1::ColumnSpec& given) {
@@ -79,10 +91,15 @@ absl::StatusOr<LearnedColumn> LearnColumn(const Cells& cells, const v1::ColumnSp
 
 absl::StatusOr<Table> ApplySchema(const v1::Schema& schema, const TextTable& text, Rows rows,
                                   std::vector<std::string>* notes) {
-  ASSIGN_OR_RETURN(const std::vector<size_t> places, text.Match(ColumnNames(schema)));
+  ASSIGN_OR_RETURN(const std::vector<size_t> matched, text.Match(ColumnNames(schema)));
+  std::vector<size_t> places;
+  for (auto next = matched.begin(); const v1::Column& column : schema.columns())
+    places.push_back(IsInFiles(column) ? *next++ : 0);
   std::vector<absl::StatusOr<LearnedColumn>> columns(places.size());
   tbb::parallel_for(0, schema.columns_size(), [&](int i) {
-    columns[i] = Apply({text, places[i], rows}, schema.columns(i));
+    const v1::Column& column = schema.columns(i);
+    columns[i] =
+        IsInFiles(column) ? Apply({text, places[i], rows}, column) : Gaps(column, rows.size());
   });
   Table table{.rows = rows.size()};
   for (const absl::StatusOr<LearnedColumn>& column : columns) {
@@ -95,8 +112,25 @@ absl::StatusOr<Table> ApplySchema(const v1::Schema& schema, const TextTable& tex
 
 std::vector<std::string> ColumnNames(const v1::Schema& schema) {
   std::vector<std::string> names;
-  for (const v1::Column& column : schema.columns()) names.push_back(column.name());
+  for (const v1::Column& column : schema.columns()) {
+    if (IsInFiles(column)) names.push_back(column.name());
+  }
   return names;
+}
+
+void FillPredictions(const v1::Schema& schema, const std::string& builder,
+                     const Matrix<double>& predictions, Table& table) {
+  size_t k = 0;
+  for (int column = 0; column < schema.columns_size() && k < predictions.columns(); ++column) {
+    if (IsInFiles(schema.columns(column)) || schema.columns(column).predicted_by() != builder ||
+        schema.columns(column).type() != v1::Column::NUMBER) {
+      continue;
+    }
+    std::vector<double> cells(table.rows);
+    for (size_t row = 0; row < table.rows; ++row) cells[row] = predictions[row][k];
+    table.fields[FirstFieldOf(schema, column)] = Blob::Own(std::move(cells));
+    ++k;
+  }
 }
 
 }  // namespace accrete

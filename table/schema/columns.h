@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "accrete/v1/spec.pb.h"
+#include "base/matrix.h"
 #include "table/read/text_table.h"
 #include "table/table.h"
 
@@ -29,7 +30,13 @@ absl::StatusOr<LearnedColumn> LearnColumn(const Cells& cells, const v1::ColumnSp
 absl::StatusOr<Table> ApplySchema(const v1::Schema& schema, const TextTable& text, Rows rows,
                                   std::vector<std::string>* notes = nullptr);
 
+// Those that a file must have.
 std::vector<std::string> ColumnNames(const v1::Schema& schema);
+
+// ApplySchema leaves gaps in the columns that an earlier model predicts. This fills in those of one
+// builder, from a row of predictions for each of the table's.
+void FillPredictions(const v1::Schema& schema, const std::string& builder,
+                     const Matrix<double>& predictions, Table& table);
 
 }  // namespace accrete
 

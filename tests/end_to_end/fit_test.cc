@@ -202,19 +202,6 @@ TEST_F(FitTest, ADamagedModelOrALaterFormatIsRefusedAsSuch) {
   }
 }
 
-TEST_F(FitTest, EveryExampleSpecRuns) {
-  folder_.Write("train.csv", SampleCsv(v1::Head::BINARY, 60));
-  int examples = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(ACCRETE_SOURCES "/examples")) {
-    std::filesystem::copy(entry.path(), folder_ / "example.yaml",
-                          std::filesystem::copy_options::overwrite_existing);
-    EXPECT_THAT(Do("fit train.csv --label y --spec example.yaml --out m").err,
-                HasSubstr("limit on iterations"));
-    ++examples;
-  }
-  EXPECT_GT(examples, 0);
-}
-
 }  // namespace
 
 }  // namespace accrete

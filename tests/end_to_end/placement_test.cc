@@ -79,9 +79,9 @@ class XorTest : public PlacementTest,
         "task: regression\nfolds: 0\niterations: 3\nforce_grow: true\nplacement: ", placement,
         "\ngenerator:\n  pool:\n    builders:\n");
     for (const int width : widths) {
-      absl::StrAppend(&spec, "      units_", width, ": {net: {hidden: [",
-                      width == 0 ? "" : StrCat(width), "], steps: ", steps,
-                      ", activation: tanh, optimizer: {learning_rate: 0.05}}}\n");
+      absl::StrAppend(&spec, "      units_", width, ": {net: {",
+                      width == 0 ? "" : StrCat("hidden: ", width, ", activation: tanh, "),
+                      "steps: ", steps, ", optimizer: {learning_rate: 0.05}}}\n");
     }
     return spec;
   }

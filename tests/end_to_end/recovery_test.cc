@@ -133,8 +133,11 @@ TEST_F(RecoveryTest, OpensAStoreOfFormat1) {
   StartCoordinator();
   const nlohmann::json jobs = StatusOf("")["jobs"];
   ASSERT_EQ(jobs.size(), 2);
-  EXPECT_EQ(ModelOf(jobs[0]["id"]),
-            "6de86a9be87376484f9c6fb1f4d27e85eba636897226cd8633899b30bca460be");
+  ModelOf(jobs[0]["id"]);
+  // All between the file's version and its checksum.
+  const std::string model = folder_.Read(jobs[0]["id"]);
+  EXPECT_EQ(Hash(model.substr(16, model.size() - 80)),
+            "fe03d863c221b5a48754479bd88d9af363f5635d7ccd69833dc97b3b8fe7d52c");
   EXPECT_THAT(Do("token list").out, HasSubstr("ada"));
   EXPECT_EQ(jobs[1]["state"], "RUNNING");
   const auto worker = StartWorker();

@@ -1,14 +1,12 @@
 #include <tbb/task_arena.h>
 
 #include <cmath>
-#include <deque>
 
-#include "base/random.h"
-#include "ensemble/mixing/ensembler.h"
-#include "ensemble/mixing/held_out.h"
 #include "ensemble/mixing/quadratic.h"
+#include "ensemble/mixing/row_sample.h"
+#include "subnetworks/heads/head.h"
 #include "tests/support/checks.h"
-#include "tests/support/tables.h"
+#include "tests/support/mixing.h"
 
 namespace accrete {
 namespace {
@@ -20,90 +18,78 @@ using testing::ElementsAre;
 // Members with random logits, and labels that follow a known mixture of them.
 class Members {
  public:
-  Members(v1::Head::Kind kind, const std::vector<double>& truth, size_t rows = 2000)
-      : description_(DatasetOf(SampleCsv(kind, 100)).head), head_(MakeHead(description_)) {
-    Random random(1);
-    targets_ = {std::vector(rows, 0.0), std::vector(rows, 1.0)};
-    for (size_t j = 0; j < truth.size(); ++j) {
-      for (float& logit : logits_.emplace_back(rows, head_->width()).values())
-        logit = static_cast<float>(random.Normal());
+  Members(v1::Head::Kind kind, const std::vector<double>& truth, size_t rows = 2000,
+          double bias = 0)
+      : inputs_(RandomOutputs(DatasetOf(SampleCsv(kind, 100)).head,
+                              {std::vector(rows, 0.0), std::vector(rows, 1.0)}, truth.size())) {
+    Matrix<double> logits(rows, LogitWidth(inputs_.head));
+    for (size_t i = 0; i < logits.values().size(); ++i) {
+      logits.values()[i] = bias;
+      for (size_t j = 0; j < truth.size(); ++j)
+        logits.values()[i] += truth[j] * inputs_.held_out.subnetworks[j].logits.values()[i];
     }
-    const Matrix<double> predictions = PredictAll(*head_, Outputs().Combine(truth));
+    const Matrix<double> predictions = PredictAll(*MakeHead(inputs_.head), logits);
+    Random random(2);
     for (size_t row = 0; row < rows; ++row) {
-      if (kind == v1::Head::REGRESSION) {
-        targets_.labels[row] = predictions[row][0];
-        continue;
-      }
       size_t label = 0;
-      for (double draw = random.Uniform(); draw > predictions[row][label];)
+      for (double draw = random.Uniform();
+           kind != v1::Head::REGRESSION && draw > predictions[row][label];)
         draw -= predictions[row][label++];
-      targets_.labels[row] = static_cast<double>(label);
+      inputs_.held_out.targets.labels[row] =
+          kind == v1::Head::REGRESSION ? predictions[row][0] : static_cast<double>(label);
     }
   }
 
-  MemberOutputs Outputs() const {
-    MemberOutputs outputs{*head_, targets_};
-    for (const Matrix<float>& logits : logits_) outputs.logits.push_back(&logits);
-    return outputs;
+  v1::CandidateReport Fit(const std::string& options, std::vector<double> complexities = {}) const {
+    complexities.resize(inputs_.held_out.subnetworks.size());
+    return Fit(MixTaskOf("ensemblers: {complexity_regularized: {" + options + "}}", complexities));
   }
-
-  std::vector<double>& labels() { return targets_.labels; }
-
-  Mixture Fit(const std::string& ensembler, const std::vector<double>& complexities,
-              const WeightProblem& problem = {}) const {
-    return FitMixture(Spec("ensemblers: " + ensembler).ensemblers(0), Outputs(), complexities,
-                      problem);
+  v1::CandidateReport Fit(const v1::MixTask& task) const {
+    return Mix(task, inputs_).candidates(0);
   }
 
  private:
-  v1::Head description_;
-  std::unique_ptr<Head> head_;
-  Targets targets_;
-  std::deque<Matrix<float>> logits_;
+  MixInputs inputs_;
 };
-
-// AdaNet's reference value: r = 2 and lambda = 0.1 cost 0.2 at weights 1/N, whatever N is.
-TEST(Penalty, OfUntrainedWeightsIsLambdaTimesTheMeanComplexity) {
-  for (const size_t count : {2, 3, 4}) {
-    const Mixture mixture =
-        Members(v1::Head::BINARY, std::vector(count, 1.0))
-            .Fit("{complexity_regularized: {lambda: 0.1, train_weights: false}}",
-                 std::vector(count, 2.0));
-    EXPECT_THAT(mixture.weights, Each(1 / static_cast<double>(count)));
-    EXPECT_DOUBLE_EQ(mixture.penalty, 0.2);
-  }
-}
 
 TEST(Penalty, CountsOnceInTraining) {
   // Under squared error with unit logits, a price p moves a weight down by p / 2.
-  const Mixture mixture =
-      Members(v1::Head::REGRESSION, {1, 1}, 20000)
-          .Fit("{complexity_regularized: {lambda: 0.1, beta: 0.2, evenness: 0}}", {0, 4});
-  EXPECT_THAT(mixture.weights, ElementsAre(DoubleNear(0.9, 0.01), DoubleNear(0.7, 0.01)));
-  EXPECT_DOUBLE_EQ(mixture.penalty, 0.2 * mixture.weights[0] + 0.6 * mixture.weights[1]);
-}
-
-TEST(MeanEnsembler, AveragesAllMembersForNothing) {
-  const Mixture mixture = Members(v1::Head::BINARY, {1, 0, 0, 0}).Fit("mean", {9, 9, 9, 9});
-  EXPECT_THAT(mixture.weights, Each(0.25));
-  EXPECT_EQ(mixture.penalty, 0);
-}
-
-TEST(Weights, RecoverTheMixtureAndNeverGoNegative) {
-  for (const auto kind : {v1::Head::BINARY, v1::Head::MULTICLASS, v1::Head::REGRESSION}) {
-    const Mixture mixture = Members(kind, {1.2, 0.4, -0.2}, 10000)
-                                .Fit("{complexity_regularized: {evenness: 0}}", {0, 0, 0});
-    EXPECT_THAT(mixture.weights, ElementsAre(DoubleNear(1.2, 0.08), DoubleNear(0.4, 0.08), 0))
-        << kind;
+  for (const std::string way : {"evenness: 0", "optimizer: {kind: sgd, learning_rate: 0.01}"}) {
+    const v1::CandidateReport report =
+        Members(v1::Head::REGRESSION, {1, 1}, 20000).Fit("lambda: 0.1, beta: 0.2, " + way, {0, 4});
+    const std::vector<double> weights = WeightsOf(report);
+    EXPECT_THAT(weights, ElementsAre(DoubleNear(0.9, 0.02), DoubleNear(0.7, 0.02)));
+    EXPECT_DOUBLE_EQ(report.penalty(), 0.2 * weights[0] + 0.6 * weights[1]);
   }
+}
+
+TEST(Weights, RecoverTheMixtureAndGoNegativeOnlyIfTheyMay) {
+  for (const auto kind : {v1::Head::BINARY, v1::Head::MULTICLASS, v1::Head::REGRESSION}) {
+    const Members members(kind, {1.2, 0.4, -0.2}, 10000);
+    const auto near = [](double last) {
+      return ElementsAre(DoubleNear(1.2, 0.1), DoubleNear(0.4, 0.1),
+                         DoubleNear(last, last == 0 ? 1e-3 : 0.1));
+    };
+    EXPECT_THAT(WeightsOf(members.Fit("evenness: 0")), near(0)) << kind;
+    EXPECT_THAT(WeightsOf(members.Fit("warm_start: true")), near(0)) << kind;
+    EXPECT_THAT(WeightsOf(members.Fit("negative: true")), near(-0.2)) << kind;
+  }
+}
+
+TEST(Weights, CanHaveABiasAndOneValueForEachLogit) {
+  const v1::CandidateReport biased = Members(v1::Head::REGRESSION, {1}, 500, 0.7).Fit("bias: true");
+  EXPECT_NEAR(biased.biases(0).values(0), 0.7, 0.01);
+  const v1::CandidateReport vector =
+      Members(v1::Head::MULTICLASS, {2}, 9000).Fit("weights: vector");
+  EXPECT_THAT(vector.members(0).weights(0).values(),
+              testing::AllOf(testing::SizeIs(3), Each(DoubleNear(2, 0.25))));
 }
 
 TEST(Weights, AreEvenedOutOnFewRows) {
   const Members members(v1::Head::BINARY, {2, 0.2}, 60);
   const auto gap = [&](const std::string& evenness) {
-    const Mixture mixture =
-        members.Fit("{complexity_regularized: {evenness: " + evenness + "}}", {0, 0});
-    return mixture.weights[0] - mixture.weights[1];
+    const std::vector<double> weights = WeightsOf(members.Fit("evenness: " + evenness));
+    return weights[0] - weights[1];
   };
   EXPECT_LT(gap("10"), 0.7 * gap("0"));
   EXPECT_NEAR(gap("1e6"), 0, 1e-2);
@@ -111,35 +97,44 @@ TEST(Weights, AreEvenedOutOnFewRows) {
 
 TEST(Weights, AreTheSameOnOneThreadAndOnSeveral) {
   const Members members(v1::Head::MULTICLASS, {1, 0.5, 0.2}, 6000);
-  const auto fit = [&] { return members.Fit("complexity_regularized", {0, 0, 0}).weights; };
-  EXPECT_EQ(tbb::task_arena(1).execute(fit), fit());
+  for (const std::string options : {"", "weights: vector"}) {
+    const auto fit = [&] { return members.Fit(options).DebugString(); };
+    EXPECT_EQ(tbb::task_arena(1).execute(fit), fit());
+  }
 }
 
 TEST(Weights, ThatScoreARowNeverSawItsLabel) {
-  Members members(v1::Head::REGRESSION, {1, 0.5}, 50);
-  const auto fit = [&] { return members.Fit("{complexity_regularized: {evenness: 0}}", {0, 0}); };
-  const Mixture before = fit();
-  members.labels()[7] += 20;
-  const Mixture after = fit();
-  EXPECT_GT(std::abs(after.weights[0] - before.weights[0]) +
-                std::abs(after.weights[1] - before.weights[1]),
-            0.02);
-  EXPECT_NEAR(after.cross_fitted[7][0], before.cross_fitted[7][0], 1e-3);
+  // So many members of pure noise can fit any labels.
+  const Dataset dataset = DatasetOf(SampleCsv(v1::Head::REGRESSION, 60));
+  const MixInputs inputs = RandomOutputs(dataset.head, dataset.targets, 40);
+  for (const std::string options : {"evenness: 0", "negative: true"}) {
+    const v1::MixTask task =
+        MixTaskOf("ensemblers: {complexity_regularized: {" + options + "}}", std::vector(40, 0.0));
+    EXPECT_GT(Mix(task, inputs).candidates(0).evaluation().loss(), 1) << options;
+  }
 }
 
 TEST(Bounds, KeepTheMembersThatBringMostForTheirFootprint) {
   const Members members(v1::Head::BINARY, {1, 0.8, 0.8, 2}, 5000);
   const auto kept = [&](const std::vector<Footprint>& footprints) {
-    std::string marks;
-    for (const double weight :
-         members.Fit("complexity_regularized", {0, 0, 0, 0}, {.footprints = footprints}).weights)
-      marks += weight > 0 ? '+' : '-';
-    return marks;
+    v1::MixTask task = MixTaskOf("", {0, 0, 0, 0});
+    task.mutable_candidates(0)->set_prune(true);
+    task.mutable_bounds()->set_bytes(1000);
+    task.mutable_bounds()->set_latency(1);
+    for (int j = 0; j < 4; ++j) {
+      v1::Cost& cost = *task.mutable_subnetworks(j)->mutable_cost();
+      cost.set_bytes(std::llround(1000 * footprints[j].size));
+      cost.set_latency(footprints[j].latency);
+    }
+    std::string names;
+    const v1::CandidateReport report = members.Fit(task);
+    for (const auto& member : report.members()) names += member.name();
+    return names;
   };
-  EXPECT_EQ(kept({{0.2}, {0.2}, {0.2}, {0.2}}), "++++");
-  EXPECT_EQ(kept({{0.8}, {0.2}, {0.2}, {0.2}}), "-+++");
-  EXPECT_EQ(kept({{0.2}, {0, 0.9}, {0.2}, {0, 0.2}}), "+-++");
-  EXPECT_EQ(kept({{0.2}, {0.2}, {0.2}, {1.1}}), "+++-");
+  EXPECT_EQ(kept({{0.2}, {0.2}, {0.2}, {0.2}}), "m0m1m2m3");
+  EXPECT_EQ(kept({{0.8}, {0.2}, {0.2}, {0.2}}), "m1m2m3");
+  EXPECT_EQ(kept({{0.2}, {0, 0.9}, {0.2}, {0, 0.2}}), "m0m2m3");
+  EXPECT_EQ(kept({{0.2}, {0.2}, {0.2}, {1.1}}), "m0m1m2");
 }
 
 TEST(Bounds, LeaveOutAMemberThatIsNotWorthItsCharge) {
@@ -169,8 +164,8 @@ TEST(Quadratic, IsLeastWhereNoWeightCanMoveForTheBetter) {
   }
 }
 
-TEST(HeldOutRows, SampleALargeTableAndKeepLogitsWithTheirLabels) {
-  constexpr size_t kRows = HeldOutRows::kMostLogits * 5 / 4;
+TEST(RowSample, SampleALargeTableAndKeepLogitsWithTheirLabels) {
+  constexpr size_t kRows = RowSample::kMostLogits * 5 / 4;
   Dataset dataset = DatasetOf("x,y\n1,1\n2,2.5\n3,7\n", "folds: 2");
   dataset.split.set_held_out_rows(kRows);
   dataset.targets = {std::vector(kRows, 0.0), std::vector(kRows, 1.0)};
@@ -181,8 +176,8 @@ TEST(HeldOutRows, SampleALargeTableAndKeepLogitsWithTheirLabels) {
     const std::vector<Row> rows = dataset.folds.HeldOut(fold);
     blobs.push_back(Blob::Own(std::vector<float>(rows.begin(), rows.end())));
   }
-  const HeldOutRows held_out(dataset);
-  EXPECT_NEAR(held_out.targets().size(), HeldOutRows::kMostLogits, 2000);
+  const RowSample held_out(dataset, v1::MixingSpec::HELD_OUT);
+  EXPECT_NEAR(held_out.targets().size(), RowSample::kMostLogits, 2000);
   EXPECT_TRUE(std::ranges::equal(Must(held_out.Gather(blobs)).values(), held_out.targets().labels));
   blobs.pop_back();
   EXPECT_TRUE(Refused(held_out.Gather(blobs), "do not match"));

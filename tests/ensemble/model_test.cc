@@ -70,6 +70,26 @@ TEST(ModelFile, OfFormat2StillGivesItsPredictions) {
   }
 }
 
+// Nor are these. The model has four kinds of head, matrix weights with biases, both normalisations,
+// frozen layers, and an earlier model of boosted trees with vector weights.
+TEST(ModelFile, OfFormat3StillGivesItsPredictions) {
+  const Model model = Must(Model::Read(ACCRETE_SOURCES "/tests/data/format-3.accrete"));
+  const TextTable text = Must(ReadTable({ACCRETE_SOURCES "/tests/data/format-3.csv"}, {}));
+  const Matrix<double> predictions =
+      model.Predict(Must(model.Convert(text, RowRange(0, text.rows()))));
+  ASSERT_GT(text.rows(), 10);
+  for (size_t k = 0;
+       const char* name :
+       {"price_quantile_0.1", "price_quantile_0.5", "price_quantile_0.9", "sold_proba_no",
+        "sold_proba_yes", "visits_prediction", "amenities_proba_garden", "amenities_proba_metro"}) {
+    for (size_t row = 0; row < text.rows(); ++row) {
+      const double expected = std::stod(std::string(text.columns[Must(text.Find(name))][row]));
+      EXPECT_NEAR(predictions[row][k], expected, 1e-4 * (1 + expected)) << name;
+    }
+    ++k;
+  }
+}
+
 }  // namespace
 
 }  // namespace accrete

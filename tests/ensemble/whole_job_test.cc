@@ -14,10 +14,6 @@ namespace {
 
 using absl::StrCat;
 
-const v1::CandidateReport& Final(const ModelFile& model) {
-  return *Winner(*model.manifest.iterations().rbegin());
-}
-
 TEST(DefaultSize, GrowsWithTheTimeAndTheTableAndIsOnlyThePortfolios) {
   TableShape shape = ShapeOf(HeaderOf(DatasetOf(SampleCsv(v1::Head::BINARY, 100))));
   const auto megabytes = [&](const std::string& spec) {
@@ -46,10 +42,10 @@ TEST(BoundedJob, StaysWithinItsSizeAndLatencyAndStillLearns) {
   const ModelFile quick = RunJob(csv, job + "max_latency: 20us");
   EXPECT_GT(PackModel(free).size(), 100'000);
   EXPECT_LE(PackModel(small).size(), 20'000);
-  EXPECT_GT(Final(free).cost().latency(), 40e-6);
-  EXPECT_LE(Final(quick).cost().latency(), 20e-6);
-  EXPECT_LT(Final(small).evaluation().loss(), 0.3);
-  EXPECT_LT(Final(quick).evaluation().loss(), 0.3);
+  EXPECT_GT(FinalWinner(free).cost().latency(), 40e-6);
+  EXPECT_LE(FinalWinner(quick).cost().latency(), 20e-6);
+  EXPECT_LT(FinalWinner(small).evaluation().loss(), 0.3);
+  EXPECT_LT(FinalWinner(quick).evaluation().loss(), 0.3);
 }
 
 TEST(BoundedJob, StopsGrowingAtItsSizeAndTrimsItsReportsToFit) {
@@ -88,7 +84,7 @@ TEST_P(Refit, LearnsWhatOnlyTheHeldOutRowsShow) {
       Must(ApplySchema(model.schema(), Must(ParseCsv("a,shop\n0,old\n0,new\n")), RowRange(0, 2))));
   EXPECT_GT(predictions[1][0] - predictions[0][0], 2);
   // The score is still that of the member that had not seen those rows.
-  EXPECT_GT(Final(file).evaluation().scores(0).value(), 1.2);
+  EXPECT_GT(FinalWinner(file).evaluation().scores(0).value(), 1.2);
 }
 
 INSTANTIATE_TEST_SUITE_P(

@@ -42,11 +42,13 @@ TEST(Mutants, OfTablesAreRefusedOrUsable) {
 }
 
 TEST(Mutants, OfSpecsAreRefusedOrUsable) {
-  Mutate(FuzzSpec, Sample("examples/auto_ensemble.yaml"), 1500);
+  for (const std::string name : {"auto_ensemble", "graph", "mixture_weights"})
+    Mutate(FuzzSpec, Sample("examples/" + name + ".yaml"), 1500);
 }
 
 TEST(Mutants, OfModelsAreRefusedOrUsable) {
-  Mutate(FuzzModel, Sample("tests/data/format-2.accrete"), 1500, /*keep_length=*/true);
+  for (const std::string name : {"format-2", "format-3"})
+    Mutate(FuzzModel, Sample("tests/data/" + name + ".accrete"), 1500, /*keep_length=*/true);
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ bool FuzzTable(absl::string_view bytes) {
 bool FuzzSpec(absl::string_view bytes) {
   absl::StatusOr<v1::JobSpec> spec = ParseSpec(std::string(bytes));
   if (!spec.ok()) return false;
-  if (!spec->has_label()) spec->set_label("y");
+  if (!spec->has_label() && spec->heads().empty()) spec->set_label("y");
   spec = ResolveSpec(*spec);
   // The coordinator resolves again what the client has resolved.
   Require(!spec.ok() || ResolveSpec(*spec).ok());
@@ -59,12 +59,15 @@ bool FuzzModel(absl::string_view bytes) {
   if (!file.ok()) return false;
   const absl::StatusOr<Model> model = Model::Load(*file);
   if (!model.ok()) return false;
-  TextTable text{.names = ColumnNames(model->schema()), .lines = {2, 3}};
-  for (const v1::Column& column : model->schema().columns()) {
+  TextTable text{.names = model->columns(), .lines = {2, 3}};
+  for (const std::string& name : text.names) {
+    const auto& known = model->schema().columns();
+    const auto found = std::ranges::find(known, name, &v1::Column::name);
+    const v1::Column& column = found == known.end() ? v1::Column::default_instance() : *found;
     text.columns.emplace_back().Append(column.type() == v1::Column::DATE ? "2021-03-04" : "1");
     text.columns.back().Append(column.categories().empty() ? "" : column.categories(0));
   }
-  const absl::StatusOr<Table> table = ApplySchema(model->schema(), text, RowRange(0, 2));
+  const absl::StatusOr<Table> table = model->Convert(text, RowRange(0, 2));
   return table.ok() && model->Predict(*table).rows() == 2;
 }
 

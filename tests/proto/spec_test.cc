@@ -9,7 +9,7 @@ namespace {
 absl::StatusOr<v1::JobSpec> Read(const std::string& text) {
   absl::StatusOr<v1::JobSpec> spec = ParseSpec(text);
   if (!spec.ok()) return spec;
-  spec->set_label("y");
+  if (spec->heads().empty()) spec->set_label("y");
   return ResolveSpec(*spec);
 }
 
@@ -77,6 +77,74 @@ TEST(Spec, RefusalsNameTheCause) {
       {",a,b", "stray comma"},
   };
   for (const auto& [text, words] : cases) EXPECT_TRUE(Refused(Read(text), words)) << text;
+}
+
+std::string NetWith(const std::string& options) {
+  return "generator: {pool: {builders: {a: {net: {" + options + "}}}}}";
+}
+
+TEST(Spec, RefusesAMalformedGraphByItsPlace) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"x: input, a: {inputs: [x, b], dense: 2}, b: {inputs: a, dense: 2}",
+       "builders[0] ('a'): layers[1] ('a'): the layers form a cycle (b reads a reads b)"},
+      {"x: input, a: {inputs: xx, dense: 2}", "layers[1] ('a'): there is no layer 'xx'"},
+      {"a: {dense: 2}", "layers[0] ('a'): it needs `inputs`"},
+      {"x: {input: [p, y]}", "layers[0] ('x'): 'y' is a label"},
+      {"x: input, spare: input, a: {inputs: x, dense: 2}",
+       "layers[1] ('spare'): no output depends"},
+      {"x: input, a: {inputs: x}", "layers[1] ('a'): it needs a kind"},
+      {"x: input, a: {inputs: x, add: {}}", "at least two `inputs`"},
+  };
+  for (const auto& [layers, words] : cases)
+    EXPECT_TRUE(Refused(Read(NetWith("layers: {" + layers + "}")), words)) << layers;
+}
+
+TEST(Spec, RefusesOptionsThatWouldChangeNothingOrCannotWork) {
+  const auto weights = [](const std::string& options) {
+    return "ensemblers: {complexity_regularized: {" + options + "}}";
+  };
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {NetWith("dropout: 0.1"), "`dropout` would change nothing, as the net has no `hidden`"},
+      {NetWith("hidden: [2, 3], residual: true"), "`residual` would"},
+      {NetWith("hidden: 2, layers: {x: input}"), "`hidden` would"},
+      {NetWith("steps: 5, epochs: 5"), "`epochs` would"},
+      {NetWith("optimizer: {kind: sgd, beta1: 0.5}"), "`beta1` would"},
+      {NetWith("schedule: {kind: cosine, warm_up: 0.5}"), "`warm_up` would"},
+      {NetWith("") + "\n" + weights("lambda: 1"), "no builder of the pool has a `complexity`"},
+      {NetWith("distillation: adaptive") + "\nlookahead: 1", "cannot go with `lookahead`"},
+      {NetWith("") + "\nreplicate_ensemble_in_training: true", "no net has dropout"},
+      {"replicate_ensemble_in_training: true", "no ensembler has an `optimizer`"},
+      {weights("train_weights: false, bias: true"), "`bias` would"},
+      {weights("bias: true, evenness: 5"), "`evenness` would"},
+      {weights("weights: matrix") + "\nfolds: 2", "need a single fold"},
+      {"mixing: {steps: 5}", "mixing: `steps` would"},
+      {"selection: {evaluator: {batch_size: 5}}", "`batch_size` would"},
+      {"{iterations: 5, patience: 2}", "`patience` would"},
+      {"{generator: simple_dnn, reserves: 2}", "`reserves` would"},
+      {"replay: [0]", "depend on the losers too"},
+      {"selection: {evaluator: coverage}", "or give `goal`"},
+      {"generator: {pool: {builders: [{net: {}, every: 2}]}}", "no builder for iteration 1"},
+      {NetWith("distillation: adaptive") + "\nmixing: {rows: held_out}\n" +
+           weights("weights: matrix"),
+       "would give their labels away"},
+      {"heads: {a: {loss_weight: 2}}", "there is no other head"},
+      {"heads: {a: {quantiles: [0.5]}}", "heads[0]: `quantiles` would"},
+      {"heads: {a: {task: quantile, quantiles: [0.5, 0.1]}}", "ascending"},
+      {"{heads: [a], task: binary}", "take the place of --label"},
+      {"generator: {pool: {builders: [{net: {}, first_iteration: 1}]}}",
+       "no builder for iteration 0"},
+      {"{group: g, generator: {pool: {builders: [{net: {}, file: f}]}}}", "could hold the groups"},
+      {"generator: {pool: {builders: [{predictions: {columns: y}}]}}", "'y' is a label"},
+      {"generator: {pool: {builders: [{predictions: {model: m}, sample: {}}]}}", "not trained"},
+  };
+  for (const auto& [text, words] : cases) EXPECT_TRUE(Refused(Read(text), words)) << text;
+}
+
+TEST(Spec, HasTheSameFingerprintWithAndWithoutItsDefaults) {
+  v1::JobSpec older = Spec("seed: 1");
+  older.clear_debug();
+  EXPECT_EQ(Fingerprint(older), Fingerprint(Spec("seed: 1")));
+  EXPECT_NE(Fingerprint(older), Fingerprint(Spec("seed: 2")));
 }
 
 TEST(Bounds, NeedTheirUnits) {

@@ -29,7 +29,9 @@ TEST(NetStep, AllocatesNothing) {
   recipe.set_input_scale(1);
   recipe.mutable_periodic();
   recipe.mutable_optimizer()->set_clip_norm(1);
-  const v1::Graph graph = BuildMlp(recipe, {.numbers = 3, .flags = 2, .code_sizes = {4}}, {});
+  NetInputs inputs{.numbers = 3, .flags = 2, .code_sizes = {4}};
+  FrozenLayers none;
+  const v1::Graph graph = BuildMlp(recipe, inputs, {}, none);
   const Matrix<float> features(256, 6);
   const std::vector<Row> rows = RowRange(0, 256);
 

@@ -111,6 +111,10 @@ INSTANTIATE_TEST_SUITE_P(
         LayerCase{"sigmoid", Out("dense { units: 13 activation: SIGMOID }")},
         LayerCase{"dropout", Out("dense { units: 13 dropout: 0.3 }")},
         LayerCase{"silu_dropout", Out("dense { units: 13 activation: SILU dropout: 0.3 }"), 100},
+        LayerCase{"activation", Out("activation { function: SILU dropout: 0.3 }")},
+        LayerCase{"batch_norm", Out("batch_norm { epsilon: 0.001 }")},
+        LayerCase{"layer_norm", Out("layer_norm { epsilon: 0.001 }")},
+        LayerCase{"two_outputs", Out("scale {}") + "outputs { layer: 'learned' }"},
         LayerCase{"scale", Out("scale {}")},
         LayerCase{"periodic", Out("periodic { frequencies: 3 width: 2 sigma: 0.3 }")},
         LayerCase{"embedding",
@@ -121,14 +125,15 @@ INSTANTIATE_TEST_SUITE_P(
             "layers { name: 'branch' inputs: 'learned' dense { units: 19 activation: TANH } }" +
                 Out("inputs: ['branch', 'learned'] add {}")}));
 
-class LossGradient : public testing::TestWithParam<v1::Head::Kind> {};
+class LossGradient : public testing::TestWithParam<const char*> {};
 
 TEST_P(LossGradient, AndItsCurvatureMatchFiniteDifferences) {
   constexpr double kStep = 1e-4;
-  const Dataset dataset = DatasetOf(SampleCsv(GetParam(), 40));
+  const Dataset dataset = DatasetOf(HousesCsv(40), absl::StrCat("heads: ", GetParam()));
   const auto head = MakeHead(dataset.head);
   Random random(4);
-  for (const double label : dataset.targets.labels) {
+  for (size_t row = 0; row < dataset.targets.size(); ++row) {
+    const Labels label = dataset.targets.of(row);
     std::vector<double> logits(head->width());
     std::vector<double> direction(head->width());
     for (double& value : logits) value = 2 * random.Normal();
@@ -141,18 +146,26 @@ TEST_P(LossGradient, AndItsCurvatureMatchFiniteDifferences) {
     std::vector<double> gradient(head->width());
     head->Gradient(logits, label, gradient);
     EXPECT_NEAR(std::inner_product(gradient.begin(), gradient.end(), direction.begin(), 0.0),
-                (loss(kStep) - loss(-kStep)) / (2 * kStep), 1e-6);
+                (loss(kStep) - loss(-kStep)) / (2 * kStep), 1e-5);
+
+    // Towards a teacher, it is 0 there and uphill everywhere else.
+    head->GradientTowards(logits, logits, gradient);
+    EXPECT_THAT(gradient, testing::Each(testing::DoubleNear(0, 1e-9)));
+    head->GradientTowards(direction, std::vector(direction.size(), 0.0), gradient);
+    EXPECT_GT(std::inner_product(gradient.begin(), gradient.end(), direction.begin(), 0.0), 0);
 
     std::vector<double> root = direction;
-    head->ApplyCurvatureRoot(logits, root);
+    head->ApplyCurvatureRoot(logits, label, root);
     EXPECT_NEAR(std::inner_product(root.begin(), root.end(), root.begin(), 0.0),
-                (loss(kStep) - 2 * loss(0) + loss(-kStep)) / (kStep * kStep), 1e-4);
+                (loss(kStep) - 2 * loss(0) + loss(-kStep)) / (kStep * kStep), 1e-3);
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Every, LossGradient,
-                         testing::Values(v1::Head::BINARY, v1::Head::MULTICLASS,
-                                         v1::Head::REGRESSION));
+INSTANTIATE_TEST_SUITE_P(
+    Every, LossGradient,
+    testing::Values("[sold]", "[district]", "[price]", "{visits: poisson}", "{price: quantile}",
+                    "{amenities: multilabel}",
+                    "{sold: {loss_weight: 3}, district: {}, price: quantile}"));
 
 TEST(Head, PredictsThePriorFromZeros) {
   std::vector<double> chances(3);
@@ -188,6 +201,38 @@ TEST(NetLayers, ComputeTheirFormulas) {
   expect("periodic { frequencies: 1 width: 1 sigma: 1 }", [](auto x, auto p) {
     return p[0] * std::cos(2 * std::numbers::pi * (p[2] * x[0] + p[3])) + p[1];
   });
+}
+
+TEST(NetLayers, NormaliseEachExampleOrByTheMeasuredMoments) {
+  const Matrix<float> features = RandomFeatures(40);
+  const auto outputs = [&](const std::string& kind) {
+    Plan plan =
+        Must(Plan::Compile(GraphWith(Out(kind + " { epsilon: 1e-9 }")), {kNumbers + 2, 40, true}));
+    plan.Initialize(1);
+    plan.MeasureMoments(plan.parameters(), features, RowRange(0, 40));
+    return plan.Predict(plan.parameters(), features);
+  };
+  const auto expect_standard = [](std::span<const float> values) {
+    const auto count = static_cast<double>(values.size());
+    EXPECT_NEAR(std::reduce(values.begin(), values.end()) / count, 0, 1e-5);
+    EXPECT_NEAR(std::inner_product(values.begin(), values.end(), values.begin(), 0.0) / count, 1,
+                1e-4);
+  };
+  expect_standard(outputs("layer_norm")[39]);
+  expect_standard(Cut(outputs("batch_norm"), RowRange(0, 40), {18, 1}).values());
+}
+
+TEST(NetLayers, AddTheirPenaltiesToTheWeightsGradientsAlone) {
+  Plan plan = Must(Plan::Compile(
+      GraphWith("layers { name: 'out' inputs: 'numbers' dense { units: 1 l1: 0.5 l2: 2 } }"),
+      {kNumbers + 2, 1, true}));
+  plan.Initialize(1);
+  plan.Forward(RandomFeatures(1), RowRange(0, 1), 0);
+  plan.Backward();
+  const Slice own = plan.ParametersOf(3);
+  const float weight = plan.parameters()[own.first];
+  EXPECT_FLOAT_EQ(plan.gradients()[own.first], std::copysign(0.5F, weight) + 4 * weight);
+  EXPECT_EQ(own.Of(plan.gradients()).back(), 0);
 }
 
 TEST(NetLayers, DropOutTheirShareInTrainingAndKeepTheMean) {

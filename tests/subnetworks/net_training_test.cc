@@ -17,9 +17,11 @@ using testing::Pointwise;
 // A parameter that starts at 1, after gradients of 2 and then -1, at rate 0.1.
 double AfterTwoSteps(const std::string& options, bool decays = true) {
   constexpr size_t kSize = 19;  // Whole vectors and a tail.
-  const v1::Builder builder =
-      Recipe("net: {optimizer: {learning_rate: 0.1, beta1: 0.5, beta2: 0.75, " + options + "}}");
-  Optimizer optimizer(builder.net().optimizer(), std::vector<Plan::Segment>{{0, kSize, decays}});
+  v1::OptimizerSpec spec = Recipe("net: {optimizer: {" + options + "}}").net().optimizer();
+  spec.set_learning_rate(0.1);
+  spec.set_beta1(0.5);
+  spec.set_beta2(0.75);
+  Optimizer optimizer(spec, std::vector<Plan::Segment>{{0, kSize, decays}});
   std::vector<float> parameters(kSize, 1);
   for (const float gradient : {2.0F, -1.0F})
     optimizer.Apply(parameters, std::vector(kSize, gradient), 1);
@@ -45,10 +47,9 @@ TEST(NetOptimizer, ClipsOnlyLongGradients) {
 
 TEST(NetSchedule, HasEachShape) {
   const auto factors = [](const std::string& kind) {
-    const v1::ScheduleSpec schedule =
-        Recipe("net: {schedule: {final_factor: 0.01, warm_up: 0.5, kind: " + kind + "}}")
-            .net()
-            .schedule();
+    v1::ScheduleSpec schedule = Recipe("net: {schedule: " + kind + "}").net().schedule();
+    schedule.set_final_factor(0.01);
+    schedule.set_warm_up(0.5);
     return std::vector{ScheduleFactor(schedule, 0), ScheduleFactor(schedule, 0.5),
                        ScheduleFactor(schedule, 1)};
   };

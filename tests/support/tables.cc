@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
 #include "client/cpp/client.h"
+#include "ensemble/model/model.h"
 #include "proto/spec/parse.h"
 #include "proto/spec/resolve.h"
 #include "server/server.h"
@@ -39,9 +40,30 @@ std::string SampleCsv(v1::Head::Kind kind, int rows, uint64_t seed) {
   return csv;
 }
 
+std::string HousesCsv(int rows, uint64_t seed) {
+  Random random(seed);
+  return Lines("area,rooms,district,appraisal,price,sold,visits,amenities", rows, [&](int row) {
+    const double area = random.Uniform(40, 200);
+    const size_t district = random.Below(4);
+    const double price = area * static_cast<double>(2 + district) * (1 + 0.1 * random.Normal());
+    int visits = 0;  // Poisson, with a mean of 1 + 2 * district.
+    for (double left = 1 + 2 * static_cast<double>(district);
+         (left += std::log(1 - random.Uniform())) > 0;)
+      ++visits;
+    const bool sold = area + 20 * random.Normal() < 120;
+    return absl::StrCat(area, ",", 1 + static_cast<int>(area / 40 + random.Uniform()), ",d",
+                        district, ",", price * (1 + 0.05 * random.Normal()), ",", price, ",",
+                        row % 3 == 0 ? ""
+                        : sold       ? "yes"
+                                     : "no",
+                        ",", visits, ",", area > 130 ? "garden" : "",
+                        area > 130 && district < 2 ? "|" : "", district < 2 ? "metro" : "");
+  });
+}
+
 v1::JobSpec Spec(const std::string& yaml) {
   v1::JobSpec spec = Must(ParseSpec(yaml));
-  if (!spec.has_label()) spec.set_label("y");
+  if (!spec.has_label() && spec.heads().empty()) spec.set_label("y");
   return Must(ResolveSpec(spec));
 }
 
@@ -53,7 +75,7 @@ v1::Builder Recipe(const std::string& yaml) {
 }
 
 absl::StatusOr<PreparedDataset> Prepare(const std::string& csv, const std::string& spec) {
-  return PrepareDataset(Must(ParseCsv(csv, {Spec(spec).label()})), Spec(spec));
+  return PrepareDataset(Must(ParseCsv(csv, LabelColumns(Spec(spec)))), Spec(spec));
 }
 
 Dataset DatasetOf(const std::string& csv, const std::string& spec) {
@@ -87,7 +109,7 @@ TrainedFold TrainOn(const Dataset& dataset, const v1::Builder& builder, double t
 Matrix<float> LogitsOf(const FoldModel& model, const Dataset& dataset, Rows rows) {
   Predictor predictor(dataset.schema, dataset.head);
   Must(predictor.Add(PackFoldModel(model)));
-  return predictor.Logits(0, predictor.Encode(dataset.table, rows));
+  return predictor.Run(0, predictor.Encode(dataset.table, rows));
 }
 
 double RelativeLoss(const Dataset& dataset, const TrainedFold& trained) {
@@ -113,6 +135,23 @@ ModelFile RunJob(const std::string& csv, const std::string& spec) {
   const std::string job = Must(client.Submit(DatasetOf(csv, spec), Spec(spec)));
   Must(client.Wait(job));
   return Must(UnpackModel(Must(client.Download(job))));
+}
+
+const v1::CandidateReport& FinalWinner(const ModelFile& model) {
+  return *Winner(*model.manifest.iterations().rbegin());
+}
+
+std::vector<std::string> MemberNames(const ModelFile& model) {
+  std::vector<std::string> names;
+  for (const v1::Manifest::Member& member : model.manifest.members())
+    names.push_back(member.name());
+  return names;
+}
+
+Matrix<double> PredictionsOf(const ModelFile& model, const std::string& csv) {
+  const Model loaded = Must(Model::Load(Must(UnpackModel(PackModel(model)))));
+  const TextTable text = Must(ParseCsv(csv));
+  return loaded.Predict(Must(loaded.Convert(text, RowRange(0, text.rows()))));
 }
 
 }  // namespace accrete

@@ -18,6 +18,10 @@ namespace accrete {
 // and y, which depends on all of them, and not linearly.
 std::string SampleCsv(v1::Head::Kind kind, int rows, uint64_t seed = 1);
 
+// CSV with area, rooms, district and appraisal, which is someone's guess of the price; and labels
+// of every kind: price, sold (with gaps), visits (a count) and amenities (tags).
+std::string HousesCsv(int rows, uint64_t seed = 1);
+
 // From YAML, resolved, with the label y unless it names another.
 v1::JobSpec Spec(const std::string& yaml = "");
 // From the YAML of a builder's options, such as "net: {hidden: [8]}".
@@ -42,6 +46,10 @@ Blob PackModel(const ModelFile& model);
 
 // Runs a whole job through a coordinator and a worker in this process.
 ModelFile RunJob(const std::string& csv, const std::string& spec);
+const v1::CandidateReport& FinalWinner(const ModelFile& model);
+std::vector<std::string> MemberNames(const ModelFile& model);
+// For all rows of the CSV, from the model as it is read back from its bytes.
+Matrix<double> PredictionsOf(const ModelFile& model, const std::string& csv);
 
 }  // namespace accrete
 

@@ -231,6 +231,7 @@ TEST(Dataset, SurvivesPackingAndIsCheckedOnArrival) {
   EXPECT_THAT(Values(Must(UnpackDataset(PackDataset(dataset))).table, 0), ElementsAre(0, 1, 0));
   dataset.table.fields[0] = Blob::Own(std::vector{0.0, 2.0, 0.0});
   EXPECT_TRUE(Refused(UnpackDataset(PackDataset(dataset)), "does not match its schema"));
+  dataset.table.fields[0] = Blob::Own(std::vector{0.0, 1.0, 0.0});
   dataset.folds.of_row[0] = 9;
   EXPECT_TRUE(Refused(UnpackDataset(PackDataset(dataset)), "folds do not match"));
   dataset.targets.labels[0] = 2;

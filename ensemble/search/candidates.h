@@ -1,5 +1,5 @@
-#ifndef ACCRETE_ENSEMBLE_SEARCH_STRATEGIES_H_
-#define ACCRETE_ENSEMBLE_SEARCH_STRATEGIES_H_
+#ifndef ACCRETE_ENSEMBLE_SEARCH_CANDIDATES_H_
+#define ACCRETE_ENSEMBLE_SEARCH_CANDIDATES_H_
 
 #include <string>
 #include <vector>
@@ -28,6 +28,15 @@ struct Group {
 
 std::vector<Group> FormGroups(v1::JobSpec::Strategy strategy, const Lineup& lineup);
 
+struct Candidate {
+  Group group;  // Its name has the ensembler's in it.
+  const v1::EnsemblerSpec* ensembler = nullptr;
+};
+
+// All but the incumbent, in AdaNet's order: by ensembler, then strategy, then builder. They borrow
+// the spec.
+std::vector<Candidate> ListCandidates(const v1::JobSpec& spec, const Lineup& lineup);
+
 }  // namespace accrete
 
-#endif  // ACCRETE_ENSEMBLE_SEARCH_STRATEGIES_H_
+#endif  // ACCRETE_ENSEMBLE_SEARCH_CANDIDATES_H_

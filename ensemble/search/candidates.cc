@@ -1,4 +1,10 @@
-#include "ensemble/search/strategies.h"
+#include "ensemble/search/candidates.h"
+
+#include <map>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "proto/spec/options.h"
 
 namespace accrete {
 
@@ -24,6 +30,22 @@ std::vector<Group> FormGroups(v1::JobSpec::Strategy strategy, const Lineup& line
       break;
   }
   return groups;
+}
+
+std::vector<Candidate> ListCandidates(const v1::JobSpec& spec, const Lineup& lineup) {
+  std::vector<Candidate> candidates;
+  std::map<std::string, int> seen;
+  for (const v1::EnsemblerSpec& ensembler : spec.ensemblers()) {
+    std::string kind = ChosenKind(ensembler);
+    if (const int count = ++seen[kind]; count > 1) absl::StrAppend(&kind, "_", count);
+    for (int i = 0; i < spec.strategies_size(); ++i) {
+      for (Group& group : FormGroups(spec.strategies(i), lineup)) {
+        absl::StrAppend(&group.name, "_", kind);
+        candidates.push_back({std::move(group), &ensembler});
+      }
+    }
+  }
+  return candidates;
 }
 
 }  // namespace accrete

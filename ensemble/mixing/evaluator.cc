@@ -1,0 +1,28 @@
+#include "ensemble/mixing/evaluator.h"
+
+#include "ensemble/metrics/metrics.h"
+#include "table/split/folds.h"
+
+namespace accrete {
+
+double ScoreByEvaluator(const v1::SelectionSpec::Evaluator& evaluator, const v1::Head& head,
+                        const Matrix<double>& logits, const Targets& targets, double penalty) {
+  // The same in every iteration, as the incumbent keeps its score.
+  const std::vector<Row> rows = SampleRows(
+      RowRange(0, targets.size()),
+      evaluator.has_steps() ? size_t{1} * evaluator.steps() * evaluator.batch_size() : SIZE_MAX,
+      /*seed=*/0);
+  const v1::Evaluation evaluation =
+      Evaluate(head, Cut(logits, rows, {0, logits.columns()}), targets.Select(rows));
+  if (evaluator.metric() == "adanet_loss") return evaluation.loss() + penalty;
+  if (evaluator.metric() == "loss") return evaluation.loss();
+  for (const v1::Score& score : evaluation.scores()) {
+    if (score.metric() == evaluator.metric() &&
+        (!evaluator.has_head() || score.head() == evaluator.head())) {
+      return score.value();
+    }
+  }
+  return kGap;
+}
+
+}  // namespace accrete

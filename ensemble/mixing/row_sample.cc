@@ -1,0 +1,55 @@
+#include "ensemble/mixing/row_sample.h"
+
+#include <algorithm>
+
+#include "base/random.h"
+#include "base/status.h"
+
+namespace accrete {
+
+RowSample::RowSample(const Dataset& dataset, v1::MixingSpec::Rows kind, size_t most_rows)
+    : width_(LogitWidth(dataset.head)) {
+  const double most = std::min(static_cast<double>(kMostLogits) / static_cast<double>(width_),
+                               static_cast<double>(most_rows));
+  if (kind == v1::MixingSpec::TRAINING) {
+    rows_ = SampleRows(
+        dataset.split.folds() == 1 ? dataset.folds.Training(0) : RowRange(0, dataset.table.rows),
+        static_cast<size_t>(most), /*seed=*/0);
+  } else {
+    folds_.resize(dataset.split.folds());
+  }
+  const double share = most / static_cast<double>(dataset.split.held_out_rows());
+  Random random(0);
+  for (int fold = 0; fold < std::ssize(folds_); ++fold) {
+    const std::vector<Row> rows = dataset.folds.HeldOut(fold);
+    folds_[fold] = {rows.size(), rows_.size()};
+    for (size_t place = 0; place < rows.size(); ++place) {
+      if (random.Uniform() >= share) continue;
+      folds_[fold].sampled.push_back(place);
+      rows_.push_back(rows[place]);
+    }
+  }
+  targets_ = dataset.targets.Select(rows_);
+}
+
+Slice RowSample::RunOf(int fold) const {
+  if (folds_.empty()) return {0, rows_.size()};
+  return {folds_[fold].first, folds_[fold].sampled.size()};
+}
+
+absl::StatusOr<Matrix<float>> RowSample::Gather(std::span<const Blob> folds) const {
+  Matrix<float> logits(targets_.size(), width_);
+  size_t row = 0;
+  for (size_t fold = 0; fold < folds_.size(); ++fold) {
+    if (fold >= folds.size() || folds[fold].As<float>().size() != folds_[fold].rows * width_) {
+      return BadInput("the held-out logits of fold ", fold, " do not match its rows");
+    }
+    for (const size_t place : folds_[fold].sampled) {
+      std::ranges::copy(folds[fold].As<float>().subspan(place * width_, width_),
+                        logits[row++].begin());
+    }
+  }
+  return logits;
+}
+
+}  // namespace accrete

@@ -1,0 +1,147 @@
+#include "ensemble/search/feasibility.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "ensemble/metrics/metrics.h"
+#include "ensemble/search/candidates.h"
+#include "proto/spec/resolve.h"
+#include "subnetworks/training/described_net.h"
+#include "subnetworks/training/given_predictions.h"
+#include "table/bagging.h"
+
+namespace accrete {
+namespace {
+
+using Names = std::vector<std::string>;
+
+absl::Status CheckColumns(const Names& wanted, const v1::Schema& schema) {
+  Names names;
+  for (const v1::Column& column : schema.columns()) {
+    if (!column.is_reserved()) names.push_back(column.name());
+  }
+  if (names.empty()) return BadInput("there is no column to learn from, but predictions; add one");
+  for (const std::string& name : wanted) {
+    if (std::ranges::count(names, name) > 0) continue;
+    return BadInput("there is no column ", Quote(name), " to learn from; the nearest are ",
+                    NearestNames(name, names),
+                    ". A key or a constant is kept only if `columns` gives its type");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckGraph(const v1::NetRecipe& net, const v1::Schema& schema, const v1::Head& head) {
+  const auto outline = [&](const NetInputOptions& options) -> absl::StatusOr<NetInputs> {
+    RETURN_IF_ERROR(CheckColumns(options.columns, schema));
+    return OutlineNetInputs(schema, head, options);
+  };
+  FrozenLayers none;
+  FeatureList features;
+  return BuildDescribedNet(net, head, outline, none, features).status();
+}
+
+// Whether any net of the pool could bring that layer.
+absl::Status CheckFrozen(const std::string& name, const v1::JobSpec& spec) {
+  for (const v1::Builder& builder : spec.generator().pool().builders()) {
+    for (const v1::LayerSpec& layer : builder.net().layers()) {
+      if (layer.name() == name && !layer.has_frozen()) return absl::OkStatus();
+    }
+    for (int depth = 0; depth < builder.net().hidden_size(); ++depth) {
+      if (name == absl::StrCat("dense_", depth)) return absl::OkStatus();
+    }
+  }
+  return BadInput("`frozen`: no net of the pool has a layer ", Quote(name));
+}
+
+absl::Status CheckPredictions(const v1::Builder& builder, const v1::DatasetHeader& header,
+                              const v1::Head& head) {
+  if (!builder.predictions().rows_are_new() &&
+      header.split().kind() != v1::Split::VALIDATION_FILE) {
+    return BadInput(
+        "it would win by memory on rows that it was trained on; give --validation with rows that "
+        "it "
+        "has not seen, or set `rows_are_new: true` if it has seen none of this table's");
+  }
+  return FindPredictions(builder, header.schema(), head).status();
+}
+
+absl::Status CheckBuilder(const v1::Builder& builder, const v1::JobSpec& spec,
+                          const v1::DatasetHeader& header, const v1::Head& head) {
+  if (builder.has_predictions()) return CheckPredictions(builder, header, head);
+  if (builder.has_file() && std::ranges::count(header.own_rows(), builder.name()) == 0)
+    return BadInput("the data set lacks the rows of its file; prepare it with this same spec");
+  if (builder.has_extra_trees() && !IsPlain(head)) {
+    return BadInput(
+        "extra trees serve one binary, multiclass or regression head; use nets or boosted trees");
+  }
+  if (builder.log_link() && !header.positive_label())
+    return BadInput("log_link needs one numeric label that is never negative; leave it out");
+  RETURN_IF_ERROR(
+      CheckColumns({builder.columns().begin(), builder.columns().end()}, header.schema()));
+  if (builder.net().layers().empty()) return absl::OkStatus();
+  for (const v1::LayerSpec& layer : builder.net().layers()) {
+    if (layer.has_frozen()) RETURN_IF_ERROR(CheckFrozen(layer.frozen().layer(), spec));
+  }
+  return CheckGraph(builder.net(), SchemaFor(builder, header.schema()), head);
+}
+
+absl::Status CheckEvaluator(const v1::SelectionSpec::Evaluator& evaluator, const Heads& heads) {
+  if (evaluator.metric() == "adanet_loss" || evaluator.metric() == "loss") return absl::OkStatus();
+  Names names(heads.size());
+  std::ranges::transform(heads, names.begin(), &v1::Head::name);
+  const auto name = !evaluator.has_head() && heads.size() == 1
+                        ? names.begin()
+                        : std::ranges::find(names, evaluator.head());
+  if (name == names.end())
+    return BadInput("its `head` must be one of ", NearestNames(evaluator.head(), names));
+  const Names metrics = MetricsOf(heads[static_cast<int>(name - names.begin())]);
+  if (std::ranges::count(metrics, evaluator.metric()) > 0) return absl::OkStatus();
+  return BadInput("the head ", Quote(*name), " has no metric ", Quote(evaluator.metric()),
+                  "; choose adanet_loss, loss, ", absl::StrJoin(metrics, ", "));
+}
+
+absl::Status CheckReplay(const v1::JobSpec& spec) {
+  for (int iteration = 0; iteration < spec.replay_size(); ++iteration) {
+    const auto& builders = spec.generator().pool().builders();
+    const size_t newcomers =
+        spec.generator().has_simple_dnn() ? 2 : std::ranges::count_if(builders, [&](auto& one) {
+          return IsProposedIn(one, iteration);
+        });
+    size_t groups = 0;
+    for (const int strategy : spec.strategies()) groups += strategy == spec.ALL ? 1 : newcomers;
+    const size_t count =
+        newcomers == 0 ? 0 : groups * spec.ensemblers_size() + (iteration > 0 ? 1 : 0);
+    if (std::cmp_less(spec.replay(iteration), count)) continue;
+    return BadInput("replay[", iteration, "] is ", spec.replay(iteration),
+                    ", but that iteration has ", Count(count, "candidate"),
+                    "; replay with the spec that made the list");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CheckFeasible(const v1::JobSpec& spec, const v1::DatasetHeader& header) {
+  const v1::Head head = JoinHeads(header.heads());
+  for (int i = 0; i < spec.generator().pool().builders_size(); ++i) {
+    RETURN_IF_ERROR(At(PlaceOfBuilder(spec, i),
+                       CheckBuilder(spec.generator().pool().builders(i), spec, header, head)));
+  }
+  using Portfolio = v1::GeneratorSpec::Portfolio;
+  const auto& without = spec.generator().portfolio().without();
+  if (!IsPlain(head) && std::ranges::count(without, Portfolio::NETS) > 0 &&
+      std::ranges::count(without, Portfolio::BOOSTED_TREES) > 0) {
+    return BadInput("extra trees do not serve these heads; keep nets or boosted trees");
+  }
+  if (WeighsLastLayers(spec) && header.split().folds() > 1)
+    return BadInput("matrix weights need a single fold; prepare the data set with this same spec");
+  RETURN_IF_ERROR(
+      At("selection.evaluator", CheckEvaluator(spec.selection().evaluator(), header.heads())));
+  return CheckReplay(spec);
+}
+
+}  // namespace accrete

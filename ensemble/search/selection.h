@@ -1,0 +1,22 @@
+#ifndef ACCRETE_ENSEMBLE_SEARCH_SELECTION_H_
+#define ACCRETE_ENSEMBLE_SEARCH_SELECTION_H_
+
+#include "accrete/v1/report.pb.h"
+#include "accrete/v1/spec.pb.h"
+
+namespace accrete {
+
+// What the spec selects by, turned so that lower is better.
+double RankOf(const v1::CandidateReport& candidate, const v1::JobSpec& spec);
+
+// Includes the best candidate, or the earliest of equals, which is the incumbent if there is one.
+// One that must be left wins only if no other can. The losers' weights and biases are dropped.
+enum class Incumbent { kNone, kMayStay, kMustBeLeft };
+void MarkWinner(const v1::JobSpec& spec, Incumbent incumbent, v1::IterationReport& report);
+
+// Leaves one number for each member.
+void DropWeights(v1::CandidateReport& candidate);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_ENSEMBLE_SEARCH_SELECTION_H_

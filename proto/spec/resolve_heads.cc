@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <set>
+
+#include "base/status.h"
+#include "base/text.h"
+#include "proto/spec/options.h"
+#include "proto/spec/parts.h"
+#include "proto/spec/resolve.h"
+
+namespace accrete {
+namespace {
+
+constexpr int kMostHeads = 64;
+constexpr int kMostQuantiles = 99;
+
+absl::Status CheckHead(const v1::HeadSpec& head, bool is_alone) {
+  if (head.name().empty()) return BadInput("it needs a `name`, which by default is its column's");
+  if (is_alone) RETURN_IF_ERROR(RefuseOptions(head, {"loss_weight"}, "there is no other head"));
+  if (head.task() != v1::Head::QUANTILE)
+    RETURN_IF_ERROR(RefuseOptions(head, {"quantiles"}, "its `task` is not quantile"));
+  if (head.task() != v1::Head::MULTILABEL)
+    RETURN_IF_ERROR(RefuseOptions(head, {"separators", "unknown"}, "its `task` is not multilabel"));
+  if (head.task() != v1::Head::REGRESSION)
+    RETURN_IF_ERROR(RefuseOptions(head, {"standardize"}, "its `task` is not regression"));
+  if (head.separators().empty() ||
+      std::ranges::any_of(head.separators(), [](char letter) { return (letter & 0x80) != 0; })) {
+    return BadInput("`separators` needs one or more ASCII characters");
+  }
+  if (head.quantiles_size() > kMostQuantiles ||
+      std::ranges::adjacent_find(head.quantiles(), std::greater_equal()) != head.quantiles().end())
+    return BadInput("`quantiles` must be at most ", kMostQuantiles, " levels in ascending order");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status ResolveHeads(v1::JobSpec& spec) {
+  if (spec.heads().empty()) {
+    return spec.label().empty() ? BadInput("name the column to predict with --label")
+                                : absl::OkStatus();
+  }
+  if (spec.has_label() || spec.has_task())
+    return BadInput("the spec's `heads` take the place of --label and --task; leave those out");
+  if (spec.heads_size() > kMostHeads)
+    return BadInput("there are ", spec.heads_size(), " heads, and the limit is ", kMostHeads);
+  std::set<std::string> names;
+  for (int i = 0; i < spec.heads_size(); ++i) {
+    const v1::HeadSpec& head = spec.heads(i);
+    RETURN_IF_ERROR(At(absl::StrCat("heads[", i, "]"), CheckHead(head, spec.heads_size() == 1)));
+    if (!names.insert(head.name()).second)
+      return BadInput("two heads are named ", Quote(head.name()),
+                      "; rename one, and give `column`");
+  }
+  return absl::OkStatus();
+}
+
+std::vector<v1::HeadSpec> HeadsOf(const v1::JobSpec& spec) {
+  std::vector<v1::HeadSpec> heads(spec.heads().begin(), spec.heads().end());
+  if (heads.empty()) {
+    heads.emplace_back().set_name(spec.label());
+    heads.back().set_task(spec.task());
+  }
+  for (v1::HeadSpec& head : heads) {
+    if (!head.has_column()) head.set_column(head.name());
+    if (head.task() != v1::Head::QUANTILE || !head.quantiles().empty()) continue;
+    for (const double level : {0.1, 0.5, 0.9}) head.add_quantiles(level);
+  }
+  return heads;
+}
+
+std::vector<std::string> LabelColumns(const v1::JobSpec& spec) {
+  std::vector<std::string> columns;
+  for (const v1::HeadSpec& head : HeadsOf(spec)) columns.push_back(head.column());
+  return columns;
+}
+
+}  // namespace accrete

@@ -1,0 +1,147 @@
+#include "table/heads.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+
+namespace accrete {
+namespace {
+
+bool IsPositive(double value) { return value > 0 && std::isfinite(value); }
+bool IsFraction(double value) { return value > 0 && value < 1; }
+
+bool IsSound(const v1::Head& head) {
+  const bool has_shares = head.class_shares_size() == head.classes_size() &&
+                          std::ranges::all_of(head.class_shares(), IsPositive);
+  const bool has_moments =
+      head.classes().empty() && std::isfinite(head.mean()) && IsPositive(head.deviation());
+  switch (head.kind()) {
+    case v1::Head::BINARY:
+      return head.classes_size() == 2 && has_shares;
+    case v1::Head::MULTICLASS:
+      return head.classes_size() >= 2 && has_shares;
+    case v1::Head::MULTILABEL:
+      return !head.classes().empty() && has_shares && !head.separators().empty() &&
+             std::ranges::all_of(head.class_shares(), IsFraction);
+    case v1::Head::REGRESSION:
+      return has_moments;
+    case v1::Head::POISSON:
+      return has_moments && head.mean() > 0;
+    case v1::Head::QUANTILE:
+      return has_moments && !head.levels().empty() &&
+             head.levels_size() == head.prior_quantiles_size() &&
+             std::ranges::all_of(head.levels(), IsFraction) &&
+             std::ranges::all_of(head.prior_quantiles(), [](double x) { return std::isfinite(x); });
+    default:
+      return false;
+  }
+}
+
+bool IsLabelOf(const v1::Head& head, double label) {
+  if (head.kind() == v1::Head::POISSON && label < 0) return false;
+  if (IsQuantity(head.kind())) return std::isfinite(label);
+  const int codes = head.kind() == v1::Head::MULTILABEL ? 2 : head.classes_size();
+  return label >= 0 && label < codes && label == std::floor(label);
+}
+
+}  // namespace
+
+v1::Head JoinHeads(const Heads& heads) {
+  if (heads.size() == 1) return heads[0];
+  v1::Head joint;
+  *joint.mutable_parts() = heads;
+  for (const v1::Head& head : heads) {
+    absl::StrAppend(joint.mutable_name(), joint.name().empty() ? "" : ", ", head.name());
+    joint.set_weight_column(head.weight_column());
+  }
+  return joint;
+}
+
+Heads ListHeads(const v1::Head& head) {
+  Heads heads = head.parts();
+  if (heads.empty()) *heads.Add() = head;
+  return heads;
+}
+
+std::vector<HeadPart> PartsOf(const v1::Head& head) {
+  std::vector<HeadPart> parts;
+  Slice labels;
+  Slice logits;
+  const auto add = [&](const v1::Head& one) {
+    labels = {labels.first + labels.size, static_cast<size_t>(LabelWidth(one))};
+    logits = {logits.first + logits.size, static_cast<size_t>(LogitWidth(one))};
+    parts.push_back({one, labels, logits});
+  };
+  if (head.parts().empty()) add(head);
+  std::ranges::for_each(head.parts(), add);
+  return parts;
+}
+
+PartTargets SelectPart(const Targets& targets, const HeadPart& part) {
+  PartTargets selected{
+      .targets = {.units_are_times = targets.units_are_times, .width = part.labels.size}};
+  for (Row row = 0; row < targets.size(); ++row) {
+    const Labels labels = part.labels.Of(targets.of(row));
+    if (std::isnan(labels.front())) continue;
+    selected.rows.push_back(row);
+    for (const double label : labels) selected.targets.labels.push_back(label);
+    selected.targets.weights.push_back(targets.weights[row]);
+    selected.targets.units.push_back(targets.unit(row));
+  }
+  return selected;
+}
+
+int LabelWidth(const v1::Head& head) {
+  if (head.parts().empty()) return head.kind() == v1::Head::MULTILABEL ? head.classes_size() : 1;
+  int width = 0;
+  for (const v1::Head& part : head.parts()) width += LabelWidth(part);
+  return width;
+}
+
+int LogitWidth(const v1::Head& head) {
+  if (head.kind() == v1::Head::MULTICLASS || head.kind() == v1::Head::MULTILABEL)
+    return head.classes_size();
+  if (head.kind() == v1::Head::QUANTILE) return head.levels_size();
+  int width = 0;
+  for (const v1::Head& part : head.parts()) width += LogitWidth(part);
+  return std::max(width, 1);
+}
+
+const std::string& LabelColumnOf(const v1::Head& head) {
+  return head.column().empty() ? head.name() : head.column();
+}
+
+bool IsQuantity(v1::Head::Kind kind) {
+  return kind == v1::Head::REGRESSION || kind == v1::Head::QUANTILE || kind == v1::Head::POISSON;
+}
+
+bool IsPlain(const v1::Head& head) {
+  return head.kind() == v1::Head::BINARY || head.kind() == v1::Head::MULTICLASS ||
+         head.kind() == v1::Head::REGRESSION;
+}
+
+absl::Status CheckHeads(const Heads& heads) {
+  const auto is_sound = [&](const v1::Head& head) {
+    return IsSound(head) && head.parts().empty() &&
+           (heads.size() == 1 ||
+            (IsPositive(head.loss_weight()) && IsPositive(head.labelled_share())));
+  };
+  if (!heads.empty() && std::ranges::all_of(heads, is_sound)) return absl::OkStatus();
+  return BadInput("the head does not describe a label");
+}
+
+bool AreLabelsOf(const v1::Head& head, const Targets& targets) {
+  for (const HeadPart& part : PartsOf(head)) {
+    for (size_t row = 0; row < targets.size(); ++row) {
+      const Labels labels = part.labels.Of(targets.of(row));
+      if (!head.parts().empty() && std::isnan(labels.front())) continue;
+      if (!std::ranges::all_of(labels, [&](double one) { return IsLabelOf(part.head, one); }))
+        return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace accrete

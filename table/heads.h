@@ -1,0 +1,77 @@
+#ifndef ACCRETE_TABLE_HEADS_H_
+#define ACCRETE_TABLE_HEADS_H_
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "accrete/v1/table.pb.h"
+#include "base/matrix.h"
+#include "table/table.h"
+
+// The shapes of heads. A job's several heads pass through the code as one joint head, whose labels
+// and logits are theirs in a row.
+
+namespace accrete {
+
+inline constexpr size_t kMostClasses = 1000;
+
+using Heads = google::protobuf::RepeatedPtrField<v1::Head>;
+
+// The one head, or else the joint head of these; and back.
+v1::Head JoinHeads(const Heads& heads);
+Heads ListHeads(const v1::Head& head);
+
+// A run of a row's values.
+struct Slice {
+  template <typename T>
+  std::span<T> Of(std::span<T> row) const {
+    return row.subspan(first, size);
+  }
+
+  size_t first = 0;
+  size_t size = 0;
+};
+
+template <typename T>
+Matrix<T> Cut(const Matrix<T>& whole, Rows rows, Slice columns) {
+  Matrix<T> part(rows.size(), columns.size);
+  for (size_t i = 0; i < rows.size(); ++i)
+    std::ranges::copy(columns.Of(whole[rows[i]]), part[i].begin());
+  return part;
+}
+
+struct HeadPart {
+  const v1::Head& head;
+  Slice labels;
+  Slice logits;
+};
+
+// Those of a joint head, or else the head itself. They borrow it.
+std::vector<HeadPart> PartsOf(const v1::Head& head);
+
+// The rows that have a part's label, and its targets for them.
+struct PartTargets {
+  std::vector<Row> rows;
+  Targets targets;
+};
+PartTargets SelectPart(const Targets& targets, const HeadPart& part);
+
+int LabelWidth(const v1::Head& head);
+int LogitWidth(const v1::Head& head);
+const std::string& LabelColumnOf(const v1::Head& head);
+// Whether its label is a number.
+bool IsQuantity(v1::Head::Kind kind);
+// Whether it is one binary, multiclass or regression head, which all families serve.
+bool IsPlain(const v1::Head& head);
+
+// InvalidArgument: stored heads contradict themselves.
+absl::Status CheckHeads(const Heads& heads);
+// Whether each label is one that its head can have.
+bool AreLabelsOf(const v1::Head& head, const Targets& targets);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_TABLE_HEADS_H_
