@@ -149,7 +149,10 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Mix(const v1::Lease& lease, TaskHost&
                    GatherMixInputs(lease.task().mix(), data->dataset, data->held_out, fetch));
   v1::TaskResult result;
   *result.mutable_mix() = accrete::Mix(lease.task().mix(), inputs);
-  return result;
+  constexpr size_t kLargestResult = 32'000'000;  // It travels as one message.
+  if (result.ByteSizeLong() <= kLargestResult) return result;
+  return BadInput("the candidates' weights take over ", kLargestResult / 1'000'000,
+                  " MB; use narrower last layers, or fewer candidates");
 }
 
 }  // namespace accrete

@@ -13,6 +13,7 @@ using Regularized = v1::EnsemblerSpec::ComplexityRegularized;
 
 constexpr int kUsualMixingSteps = 1000;
 constexpr int kMostEnsemblers = 16;
+constexpr int kLongestReplay = 10'000;
 
 bool HasOptimizer(const v1::EnsemblerSpec& ensembler) {
   return ensembler.complexity_regularized().has_optimizer();
@@ -177,6 +178,8 @@ absl::Status ResolveMixing(v1::JobSpec& spec) {
         "`replay` trains only the winners, while the portfolio and the `pool` strategy depend on "
         "the losers too; replay a job of simple_dnn or of a pool of builders");
   }
+  if (spec.replay_size() > kLongestReplay)
+    return BadInput("`replay` has more than ", kLongestReplay, " entries; shorten it");
   RETURN_IF_ERROR(ResolveRows(spec));
   return ResolveBatches(spec);
 }

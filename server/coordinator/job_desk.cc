@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "ensemble/model/model_file.h"
 #include "ensemble/search/feasibility.h"
+#include "ensemble/search/selection.h"
 #include "proto/spec/resolve.h"
 
 namespace accrete {
@@ -92,6 +93,12 @@ absl::StatusOr<v1::JobStatus> JobDesk::Submit(const v1::TokenInfo& caller,
   status.set_owner(caller.user());
   status.set_seconds(request.seconds_spent());
 
+  // A large spec takes long to check, so that is done without the lock. A repeat needs no header.
+  const BlobFolder::Hold hold = store_.blobs().Keep(request.dataset());
+  absl::StatusOr<v1::DatasetHeader> header = datasets_.ReadHeader(caller.user(), request.dataset());
+  absl::Status feasible = header.ok() ? CheckTaskCount(spec, *header) : header.status();
+  if (feasible.ok()) feasible = CheckFeasible(spec, *header);
+
   const Ledger::Lock lock = ledger_.TakeLock();
   status.set_id(options_.new_id(8));
   status.set_request_id(request.request_id().empty() ? status.id() : request.request_id());
@@ -104,13 +111,9 @@ absl::StatusOr<v1::JobStatus> JobDesk::Submit(const v1::TokenInfo& caller,
   if (earlier) return ledger_.Refresh(earlier->status());
 
   RETURN_IF_ERROR(CheckRoomForJob(caller.user()));
-  const BlobFolder::Hold hold = store_.blobs().Keep(request.dataset());
-  ASSIGN_OR_RETURN(v1::DatasetHeader header,
-                   datasets_.ReadHeader(caller.user(), request.dataset()));
-  RETURN_IF_ERROR(CheckTaskCount(spec, header));
-  RETURN_IF_ERROR(CheckFeasible(spec, header));
+  RETURN_IF_ERROR(feasible);
   const auto job =
-      std::make_shared<Job>(Job::Start(record, std::move(spec), std::move(header),
+      std::make_shared<Job>(Job::Start(record, std::move(spec), *std::move(header),
                                        request.dataset(), ledger_.Now(caller.user()).slots));
   RETURN_IF_ERROR(ledger_.Commit(job));
   Log("job_submitted",
@@ -174,6 +177,9 @@ absl::StatusOr<JobDesk::News> JobDesk::ReadNews(const v1::TokenInfo& caller, con
   News news{ledger_.Refresh(record.status())};
   lock.unlock();
   ASSIGN_OR_RETURN(news.reports, ledger_.table().ReadReports(id, first));
+  for (v1::IterationReport& report : news.reports) {
+    for (v1::CandidateReport& candidate : *report.mutable_candidates()) DropWeights(candidate);
+  }
   return news;
 }
 
