@@ -12,10 +12,13 @@ double ScoreByEvaluator(const v1::SelectionSpec::Evaluator& evaluator, const v1:
       RowRange(0, targets.size()),
       evaluator.has_steps() ? size_t{1} * evaluator.steps() * evaluator.batch_size() : SIZE_MAX,
       /*seed=*/0);
-  const v1::Evaluation evaluation =
-      Evaluate(head, Cut(logits, rows, {0, logits.columns()}), targets.Select(rows));
-  if (evaluator.metric() == "adanet_loss") return evaluation.loss() + penalty;
-  if (evaluator.metric() == "loss") return evaluation.loss();
+  const Matrix<double> sampled_logits = Cut(logits, rows, {0, logits.columns()});
+  const Targets sampled_targets = targets.Select(rows);
+  if (evaluator.metric() == "adanet_loss" || evaluator.metric() == "loss") {
+    const double loss = MeasureLoss(*MakeHead(head), sampled_logits, sampled_targets).mean;
+    return evaluator.metric() == "loss" ? loss : loss + penalty;
+  }
+  const v1::Evaluation evaluation = Evaluate(head, sampled_logits, sampled_targets);
   for (const v1::Score& score : evaluation.scores()) {
     if (score.metric() == evaluator.metric() &&
         (!evaluator.has_head() || score.head() == evaluator.head())) {

@@ -28,10 +28,6 @@ inline void AddWeighted(std::span<const double> weights, bool is_matrix,
   }
 }
 
-inline std::span<const double> ValuesOf(const v1::HeadWeights& weights) {
-  return {weights.values().data(), static_cast<size_t>(weights.values_size())};
-}
-
 // Gives a manifest the heads, and the members, weights and biases of a winner.
 void DescribeWinner(const v1::CandidateReport& winner, const v1::Head& head,
                     v1::Manifest& manifest);

@@ -38,10 +38,9 @@ void Search::SkipWhatTheReplayLeavesOut(int iterations_ahead) {
 }
 
 int Search::ReplayIndexOf(const v1::CandidateReport* winner) const {
-  const int first = reports_.empty() ? 0 : 1;
-  for (int index = first; const Candidate& candidate : ListAllCandidates(0)) {
-    if (winner != nullptr && winner->name() == Prefixed(reports_.size(), candidate.group.name))
-      return index;
+  if (winner == nullptr) return 0;
+  for (int index = reports_.empty() ? 0 : 1; const Candidate& candidate : ListAllCandidates(0)) {
+    if (winner->name() == Prefixed(reports_.size(), candidate.group.name)) return index;
     ++index;
   }
   return 0;

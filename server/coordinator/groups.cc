@@ -37,11 +37,11 @@ size_t CountWaitingNets(const Job& job) {
 
 // Under a time limit, a net that mostly waited for its servers would be cut short.
 bool IsWorthAGroup(const Job& job, const v1::TaskRecord& task) {
+  if (!job.time_limit()) return true;
   TableShape shape = job.search().shape();
   const double alone = EstimateFold(task.task().train().builder(), shape).seconds;
   shape.replicates = true;
-  return !job.time_limit() ||
-         EstimateFold(task.task().train().builder(), shape).seconds < 2 * alone;
+  return EstimateFold(task.task().train().builder(), shape).seconds < 2 * alone;
 }
 
 int ChooseReplicas(const Job& job, const v1::TaskRecord& task, int slots, bool has_servers) {
