@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include <array>
+#include <charconv>
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
@@ -67,6 +69,11 @@ std::string NearestNames(absl::string_view misspelt, std::span<const std::string
 
 size_t CountCharacters(absl::string_view utf8) {
   return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+std::string ExactNumber(double value) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
 }
 
 std::string Count(size_t count, absl::string_view noun) {

@@ -19,6 +19,9 @@ std::string NearestNames(absl::string_view misspelt, std::span<const std::string
 
 size_t CountCharacters(absl::string_view utf8);
 
+// The shortest digits that read back as the same double.
+std::string ExactNumber(double value);
+
 // "1 row", "2 rows".
 std::string Count(size_t count, absl::string_view noun);
 

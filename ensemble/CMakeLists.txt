@@ -1,20 +1,23 @@
 accrete_library(metrics
-  SOURCES metrics/metrics.cc
-  PUBLIC accrete_subnetworks)
+  SOURCES metrics/bootstrap.cc metrics/comparison.cc metrics/metrics.cc metrics/scorer.cc
+          metrics/tuning.cc
+  PUBLIC accrete_subnetworks
+  PRIVATE accrete_spec TBB::tbb)
 accrete_library(model
   SOURCES model/model.cc model/model_file.cc model/weights.cc
   PUBLIC accrete_subnetworks
   PRIVATE TBB::tbb)
 accrete_library(mixing
-  SOURCES mixing/descent.cc mixing/evaluator.cc mixing/exact.cc mixing/inputs.cc mixing/mix.cc
-          mixing/mixture.cc mixing/quadratic.cc mixing/row_sample.cc mixing/weight_solver.cc
+  SOURCES mixing/base_rate.cc mixing/descent.cc mixing/evaluator.cc mixing/exact.cc
+          mixing/held_out.cc mixing/inputs.cc mixing/judge.cc mixing/mix.cc mixing/mixture.cc
+          mixing/quadratic.cc mixing/row_sample.cc mixing/weight_solver.cc
   PUBLIC accrete_subnetworks
   PRIVATE accrete_metrics accrete_model accrete_spec accrete_training Eigen3::Eigen TBB::tbb)
 accrete_library(search
   SOURCES generators/family.cc generators/forecast.cc generators/generator.cc
           generators/portfolio.cc generators/recipes.cc generators/sizing.cc generators/variations.cc
-          search/bounds.cc search/candidates.cc search/feasibility.cc search/pool.cc search/search.cc
-          search/search_mixing.cc search/search_model.cc search/search_record.cc
+          search/bounds.cc search/candidates.cc search/feasibility.cc search/pool.cc search/recipe.cc
+          search/search.cc search/search_mixing.cc search/search_model.cc search/search_record.cc
           search/search_replay.cc search/selection.cc
   PUBLIC accrete_training
-  PRIVATE accrete_metrics accrete_model accrete_spec)
+  PRIVATE accrete_model accrete_spec)

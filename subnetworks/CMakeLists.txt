@@ -25,8 +25,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 
 accrete_library(subnetworks
-  SOURCES fold_model.cc forest/forest.cc heads/head.cc heads/link.cc heads/separable.cc
-          net/layers.cc net/norm_layers.cc net/plan.cc predictor.cc
+  SOURCES fold_model.cc forest/forest.cc heads/decision.cc heads/head.cc heads/link.cc
+          heads/separable.cc net/layers.cc net/norm_layers.cc net/plan.cc predictor.cc
   PUBLIC accrete_table accrete_kernels
   PRIVATE TBB::tbb)
 accrete_library(training

@@ -1,5 +1,5 @@
 accrete_library(table
-  SOURCES bagging.cc dataset.cc fields.cc heads.cc
+  SOURCES bagging.cc dataset.cc fields.cc heads.cc metric.cc
           encode/category_features.cc encode/cross_fit.cc encode/derived_features.cc
           encode/encoder.cc encode/feature_list.cc encode/feature_store.cc encode/net_inputs.cc
           encode/number_features.cc encode/shared_features.cc encode/text_features.cc
@@ -7,11 +7,11 @@ accrete_library(table
           read/csv.cc read/csv_layout.cc read/decode.cc read/decompress.cc read/json_lines.cc
           read/read.cc read/record_reader.cc read/text_table.cc
           schema/categories.cc schema/columns.cc schema/convert.cc schema/dates.cc
-          schema/decimal_mark.cc schema/inference.cc schema/label_column.cc schema/labels.cc
-          schema/number_column.cc schema/numbers.cc schema/tags.cc schema/tokens.cc
-          prepare/checks.cc prepare/leaks.cc prepare/pool_files.cc prepare/prepare.cc
-          prepare/splitting.cc
-          split/folds.cc split/units.cc
+          schema/decimal_mark.cc schema/drift.cc schema/inference.cc schema/label_column.cc
+          schema/labels.cc schema/number_column.cc schema/numbers.cc schema/tags.cc schema/tokens.cc
+          prepare/checks.cc prepare/events.cc prepare/leaks.cc prepare/pool_files.cc
+          prepare/prepare.cc prepare/splitting.cc
+          split/folds.cc split/rare_events.cc split/units.cc
   PUBLIC accrete_base accrete_messages
   PRIVATE accrete_spec ${CSV_LIBRARY} ${MAGIC_LIBRARY} FastFloat::fast_float ICU::i18n ICU::uc re2::re2
           TBB::tbb ZLIB::ZLIB nlohmann_json::nlohmann_json zstd::libzstd_shared)

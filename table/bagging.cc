@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "base/status.h"
 #include "table/fields.h"
+#include "table/split/rare_events.h"
 
 namespace accrete {
 namespace {
@@ -53,8 +54,17 @@ absl::StatusOr<Bag> FillBag(const Dataset& dataset, const v1::Builder& builder,
   }
   if (bag.rows.empty()) return BadInput("its file has no rows but those that are held out");
   if (builder.has_sample()) bag.rows = Draw(bag.rows, builder.sample(), DeriveSeed(seed, "sample"));
-  // Tasks share this sample, and with it the features that were learned from it.
-  if (builder.has_max_rows()) bag.rows = SampleRows(bag.rows, builder.max_rows(), fold.value_or(0));
+  if (!builder.has_max_rows()) return bag;
+  // Tasks share a sample, and with it the features that were learned from its texts. But with rare
+  // events it is small, and the members together should see more of the common class.
+  const bool is_shared =
+      !dataset.split.has_rare_events() ||
+      std::ranges::count(FieldsOf(dataset.schema), Field::kTokens, &Field::kind) > 0;
+  ClassSample sample = SampleSparingRareClasses(
+      bag.dataset ? *bag.dataset : dataset, dataset.head, bag.rows, builder.max_rows(),
+      is_shared ? fold.value_or(0) : DeriveSeed(seed, "rows"));
+  bag.rows = std::move(sample.rows);
+  bag.head = std::move(sample.head);
   return bag;
 }
 

@@ -15,6 +15,7 @@ struct Bag {
   // If the builder has its own sample, columns or file. The job's rows keep their places in it.
   std::optional<Dataset> dataset;
   std::vector<Row> rows;
+  std::optional<v1::Head> head;  // To train under, if the classes were sampled unevenly.
 };
 
 // Without a fold it is for a refit, on all rows. InvalidArgument: that leaves none.

@@ -12,7 +12,10 @@
 namespace accrete {
 namespace {
 
-constexpr int kVersion = 3;
+// A data set has the later version only if it needs it, so that an earlier worker refuses it
+// instead of passing over a metric or a constraint.
+constexpr int kPlainVersion = 3;
+constexpr int kVersion = 4;
 constexpr int kMostFolds = 100;
 // Of some rows. The job's come after the header, and each builder's own within one section.
 enum Section { kLabels, kWeights, kUnits, kFolds, kFirstField };
@@ -92,6 +95,13 @@ bool SeemsTwoValued(std::span<const double> cells) {
   return seen.size() <= 2;
 }
 
+bool RareEventsAreSound(const v1::DatasetHeader& header) {
+  const v1::RareEvents& rare = header.split().rare_events();
+  return !header.split().has_rare_events() ||
+         (header.heads_size() == 1 && Decides(header.heads(0)) && rare.scored_share() > 1e-9 &&
+          rare.scored_share() <= 1 && rare.useful_rows() > 1 && rare.useful_rows() <= INT32_MAX);
+}
+
 bool CountsAreSound(const v1::DatasetHeader& header) {
   const v1::Split& split = header.split();
   return split.folds() > 0 && split.folds() <= kMostFolds && split.training_rows() > 0 &&
@@ -103,13 +113,15 @@ bool CountsAreSound(const v1::DatasetHeader& header) {
 }  // namespace
 
 bool HasPositiveLabel(const Dataset& dataset) {
-  return dataset.head.kind() == v1::Head::REGRESSION && dataset.head.mean() > 0 &&
-         std::ranges::min(dataset.targets.labels) >= 0;
+  return dataset.head.kind() == v1::Head::REGRESSION && !FitsLog(dataset.head) &&
+         dataset.head.mean() > 0 && std::ranges::min(dataset.targets.labels) >= 0;
 }
 
 v1::DatasetHeader HeaderOf(const Dataset& dataset) {
   v1::DatasetHeader header;
-  header.set_version(kVersion);
+  const bool is_plain = !dataset.head.has_metric() && !dataset.head.has_decision() &&
+                        !dataset.split.has_rare_events() && MonotoneFields(dataset.schema).empty();
+  header.set_version(is_plain ? kPlainVersion : kVersion);
   *header.mutable_schema() = dataset.schema;
   *header.mutable_heads() = ListHeads(dataset.head);
   for (const auto& [builder, rows] : dataset.own_rows) header.add_own_rows(builder);
@@ -143,12 +155,13 @@ Blob PackDataset(const Dataset& dataset) {
 
 absl::StatusOr<v1::DatasetHeader> UnpackHeader(const Blob& section) {
   v1::DatasetHeader header;
-  if (!header.ParseFromString(std::string(section.bytes())) || header.version() != kVersion) {
+  if (!header.ParseFromString(std::string(section.bytes())) || header.version() < kPlainVersion ||
+      header.version() > kVersion) {
     return BadInput(
         "the data set is damaged, or from another version of accrete; use the same on all "
         "machines");
   }
-  if (FieldsOf(header.schema()).empty() || !CountsAreSound(header))
+  if (FieldsOf(header.schema()).empty() || !CountsAreSound(header) || !RareEventsAreSound(header))
     return BadInput("the data set's header does not describe a table");
   RETURN_IF_ERROR(CheckHeads(header.heads()));
   return header;

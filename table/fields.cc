@@ -1,6 +1,7 @@
 #include "table/fields.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 namespace accrete {
@@ -18,6 +19,14 @@ Blob JoinTokens(const Table& first, const Table& second, size_t field) {
   }
   packed[next] = packed.size();
   return Blob::Own(std::move(packed));
+}
+
+std::vector<Field> Hide(std::vector<Field> fields, const v1::Schema& schema,
+                        const std::function<bool(const v1::Column&)>& is_hidden) {
+  for (Field& field : fields) {
+    if (is_hidden(schema.columns(field.column))) field = {Field::kHidden, 0, field.column};
+  }
+  return fields;
 }
 
 }  // namespace
@@ -41,12 +50,25 @@ std::vector<Field> FieldsOf(const v1::Schema& schema) {
   return fields;
 }
 
+std::vector<Field> InputFields(const v1::Schema& schema) {
+  return Hide(FieldsOf(schema), schema, &v1::Column::is_reserved);
+}
+
 std::vector<Field> LearnableFields(const v1::Schema& schema) {
-  std::vector<Field> fields = FieldsOf(schema);
-  for (Field& field : fields) {
-    if (schema.columns(field.column).is_reserved()) field = {Field::kHidden, 0, field.column};
+  return Hide(InputFields(schema), schema,
+              [](const v1::Column& column) { return column.monotone() != v1::Column::FREE; });
+}
+
+std::vector<MonotoneField> MonotoneFields(const v1::Schema& schema) {
+  std::vector<MonotoneField> monotone;
+  const std::vector<Field> fields = InputFields(schema);
+  for (size_t place = 0; place < fields.size(); ++place) {
+    const v1::Column::Direction direction = schema.columns(fields[place].column).monotone();
+    const bool is_first = place == 0 || fields[place - 1].column != fields[place].column;
+    if (direction != v1::Column::FREE && is_first && fields[place].kind == Field::kNumber)
+      monotone.push_back({place, direction == v1::Column::INCREASING ? 1 : -1});
   }
-  return fields;
+  return monotone;
 }
 
 size_t FirstFieldOf(const v1::Schema& schema, int column) {

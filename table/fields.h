@@ -27,8 +27,18 @@ struct Field {
 };
 
 std::vector<Field> FieldsOf(const v1::Schema& schema);
-// The same as a member in training sees them, with those of reserved columns hidden.
+// The same, with those of reserved columns hidden.
+std::vector<Field> InputFields(const v1::Schema& schema);
+// What a member may use as it likes: those, with the fields of monotone columns hidden too. So no
+// family or derived feature breaks a constraint by leaving it out of account.
 std::vector<Field> LearnableFields(const v1::Schema& schema);
+
+// The one field of a monotone column that members may read, if they keep to its direction.
+struct MonotoneField {
+  size_t field = 0;
+  int sign = 1;
+};
+std::vector<MonotoneField> MonotoneFields(const v1::Schema& schema);
 // The place of the first field of a column of the schema.
 size_t FirstFieldOf(const v1::Schema& schema, int column);
 

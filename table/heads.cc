@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "table/metric.h"
 
 namespace accrete {
 namespace {
@@ -39,8 +40,16 @@ bool IsSound(const v1::Head& head) {
   }
 }
 
+bool IsSound(const v1::Decision& decision, const v1::Head& head) {
+  const int classes = head.kind() == v1::Head::MULTICLASS ? head.classes_size() : 0;
+  return (!decision.has_threshold() || head.kind() == v1::Head::BINARY) &&
+         decision.factors_size() == decision.offsets_size() &&
+         (decision.factors().empty() || decision.factors_size() == classes) &&
+         (decision.costs().empty() || decision.costs_size() == int64_t{classes} * classes);
+}
+
 bool IsLabelOf(const v1::Head& head, double label) {
-  if (head.kind() == v1::Head::POISSON && label < 0) return false;
+  if ((head.kind() == v1::Head::POISSON || FitsLog(head)) && label < 0) return false;
   if (IsQuantity(head.kind())) return std::isfinite(label);
   const int codes = head.kind() == v1::Head::MULTILABEL ? 2 : head.classes_size();
   return label >= 0 && label < codes && label == std::floor(label);
@@ -122,9 +131,26 @@ bool IsPlain(const v1::Head& head) {
          head.kind() == v1::Head::REGRESSION;
 }
 
+bool Decides(const v1::Head& head) {
+  return head.kind() == v1::Head::BINARY || head.kind() == v1::Head::MULTICLASS;
+}
+
+bool FitsMedian(const v1::Head& head) {
+  return head.kind() == v1::Head::REGRESSION && head.metric().name() == v1::Metric::MAE;
+}
+
+bool FitsLog(const v1::Head& head) {
+  return head.kind() == v1::Head::REGRESSION && head.metric().name() == v1::Metric::RMSLE;
+}
+
+double Standardize(const v1::Head& head, double label) {
+  return ((FitsLog(head) ? std::log1p(label) : label) - head.mean()) / head.deviation();
+}
+
 absl::Status CheckHeads(const Heads& heads) {
   const auto is_sound = [&](const v1::Head& head) {
-    return IsSound(head) && head.parts().empty() &&
+    return IsSound(head) && head.parts().empty() && IsSound(head.decision(), head) &&
+           (!head.has_metric() || Applies(head.metric(), head)) &&
            (heads.size() == 1 ||
             (IsPositive(head.loss_weight()) && IsPositive(head.labelled_share())));
   };

@@ -67,6 +67,19 @@ bool IsQuantity(v1::Head::Kind kind);
 // Whether it is one binary, multiclass or regression head, which all families serve.
 bool IsPlain(const v1::Head& head);
 
+// Whether a row with these labels is of a class, or has a tag.
+inline bool HasClass(const v1::Head& head, Labels labels, int code) {
+  return head.kind() == v1::Head::MULTILABEL ? labels[code] == 1 : labels[0] == code;
+}
+// Whether it predicts one of its classes.
+bool Decides(const v1::Head& head);
+
+// A regression that is fitted for the absolute error, or on the log of one more than its label.
+bool FitsMedian(const v1::Head& head);
+bool FitsLog(const v1::Head& head);
+// A number as the logit of a regression that predicts it.
+double Standardize(const v1::Head& head, double label);
+
 // InvalidArgument: stored heads contradict themselves.
 absl::Status CheckHeads(const Heads& heads);
 // Whether each label is one that its head can have.

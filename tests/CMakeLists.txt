@@ -9,17 +9,22 @@ add_executable(accrete_tests
   end_to_end/examples_test.cc
   end_to_end/fit_test.cc
   end_to_end/inputs_test.cc
+  end_to_end/monthly_test.cc
   end_to_end/placement_test.cc
   end_to_end/program.cc
   end_to_end/recovery_test.cc
   end_to_end/soak_test.cc
   ensemble/adanet_faults_test.cc
   ensemble/adanet_values_test.cc
+  ensemble/comparison_test.cc
+  ensemble/constraints_test.cc
+  ensemble/decisions_test.cc
   ensemble/honesty_test.cc
   ensemble/metrics_test.cc
   ensemble/mixing_test.cc
   ensemble/model_test.cc
   ensemble/options_test.cc
+  ensemble/rare_events_test.cc
   ensemble/search_test.cc
   ensemble/whole_job_test.cc
   fuzz/mutation_test.cc
@@ -45,6 +50,7 @@ add_executable(accrete_tests
   support/files.cc
   support/tables.cc
   table/cells_test.cc
+  table/drift_test.cc
   table/encode_test.cc
   table/heads_test.cc
   table/read_test.cc

@@ -101,7 +101,7 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease, TaskHos
   ASSIGN_OR_RETURN(const Bag bag, FillBag(dataset, builder, fold, task.seed()));
   std::optional<FeatureStore> own_store;
   FeatureStore& store = bag.dataset ? own_store.emplace(*bag.dataset) : data->features;
-  const std::vector<Row> held_out = fold ? dataset.folds.HeldOut(*fold) : std::vector<Row>();
+  const std::vector<Row> held_out = fold ? ScoredRows(dataset, *fold) : std::vector<Row>();
   ASSIGN_OR_RETURN(const Inheritance inherited, FetchInheritance(task, store.dataset(), host));
 
   FoldInputs inputs{.store = store,
@@ -109,7 +109,8 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease, TaskHos
                     .held_out = held_out,
                     .seed = task.seed(),
                     .elders = inherited.elders,
-                    .elders_drop_out = task.elders().drop_out()};
+                    .elders_drop_out = task.elders().drop_out(),
+                    .sampled_head = bag.head};
   if (task.has_refit()) inputs.refit = task.refit();
   if (builder.has_max_steps()) inputs.max_steps = builder.max_steps();
   if (inherited.teacher) inputs.teacher = &*inherited.teacher;
@@ -130,7 +131,7 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease, TaskHos
   train.set_shared_seconds(shared_seconds);
   if (!held_out.empty()) {
     train.set_loss(MeanLoss(*MakeHead(dataset.head), trained.held_out_logits.values(),
-                            dataset.targets.Select(held_out)));
+                            inputs.HeldOutTargets()));
   }
   if (const auto earlier = dataset.earlier_models.find(builder.name());
       fold == 0 && builder.has_predictions() && earlier != dataset.earlier_models.end()) {

@@ -21,7 +21,13 @@ struct SearchFlags {
   std::optional<std::string> validation;
   std::optional<std::string> spec;
   std::optional<std::string> label;
+  std::optional<std::string> like;
   std::optional<std::string> task;
+  std::optional<std::string> metric;
+  std::optional<std::string> positive;
+  std::optional<double> threshold;
+  std::vector<std::string> families;
+  std::vector<std::string> monotone;
   std::optional<std::string> weight;
   std::optional<std::string> group;
   std::optional<std::string> order_by;
@@ -34,13 +40,24 @@ struct SearchFlags {
   std::optional<uint64_t> seed;
 };
 
+struct EvaluateFlags {
+  std::optional<std::string> metric;
+  std::optional<std::string> against;
+  std::optional<std::string> group;
+  std::optional<std::string> by;
+  bool fail_if_worse = false;
+};
+
 // Each command reads only the flags that it declares.
 struct Flags {
   SearchFlags search;
   std::string model;
   std::vector<std::string> rows;
   std::string out;
+  std::string held_out;
   std::vector<std::string> keep;
+  std::optional<double> threshold;
+  EvaluateFlags evaluate;
   bool json = false;
   std::optional<int> threads;
   uint64_t memory_bytes = 0;

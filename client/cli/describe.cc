@@ -10,22 +10,18 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
+#include "client/cli/describe_goal.h"
 #include "client/cli/describe_recipe.h"
 #include "client/cli/terminal.h"
 #include "ensemble/model/model_file.h"
 #include "google/protobuf/util/json_util.h"
+#include "proto/spec/resolve.h"
 #include "table/heads.h"
 
 namespace accrete::cli {
 namespace {
 
 using Grid = std::vector<std::vector<std::string>>;
-
-std::string Number(double value, int digits = 4) {
-  // Prices and counts read better in full than with an exponent.
-  const bool large = std::abs(value) >= std::pow(10, digits - 1) && std::abs(value) < 1e12;
-  return large ? absl::StrFormat("%.0f", value) : absl::StrFormat("%#.*g", digits, value);
-}
 
 std::string DescribeType(const v1::Column& column) {
   std::string type = absl::AsciiStrToLower(v1::Column::Type_Name(column.type()));
@@ -34,6 +30,8 @@ std::string DescribeType(const v1::Column& column) {
   if (!column.number_format().unit().empty()) type += " in " + column.number_format().unit();
   if (column.date_order() == v1::Column::DAY_FIRST) type += ", day first";
   if (column.date_order() == v1::Column::MONTH_FIRST) type += ", month first";
+  if (column.monotone() != v1::Column::FREE)
+    type += ", " + absl::AsciiStrToLower(v1::Column::Direction_Name(column.monotone()));
   return type;
 }
 
@@ -97,23 +95,29 @@ std::string DescribeRefit(const v1::Manifest& manifest) {
 }
 
 std::string DescribeScore(const v1::Score& score) {
-  return absl::StrCat(score.metric(), " ", Number(score.value()));
+  return absl::StrCat(score.metric(), " ", DescribeNumber(score.value()));
 }
 
 }  // namespace
 
+std::string DescribeNumber(double value, int digits) {
+  // Prices and counts read better in full than with an exponent.
+  const bool large = std::abs(value) >= std::pow(10, digits - 1) && std::abs(value) < 1e12;
+  return large ? absl::StrFormat("%.0f", value) : absl::StrFormat("%#.*g", digits, value);
+}
+
 std::string DescribeHeadline(const v1::Evaluation& evaluation) {
-  if (HasHeads(evaluation)) return "loss " + Number(evaluation.loss());
+  if (HasHeads(evaluation)) return "loss " + DescribeNumber(evaluation.loss());
   return evaluation.scores().empty() ? "-" : DescribeScore(evaluation.scores(0));
 }
 
 std::string DescribeValue(const v1::Score& score) {
-  return Number(score.value()) +
-         (score.has_standard_error() ? " ± " + Number(score.standard_error(), 2) : "");
+  return DescribeNumber(score.value()) +
+         (score.has_standard_error() ? " ± " + DescribeNumber(score.standard_error(), 2) : "");
 }
 
 std::string DescribePrior(const v1::Score& score) {
-  return score.has_prior() ? "prior " + Number(score.prior()) : "";
+  return score.has_prior() ? "prior " + DescribeNumber(score.prior()) : "";
 }
 
 std::string DescribeMetric(const v1::Score& score, bool has_heads) {
@@ -221,7 +225,7 @@ std::string DescribeEnsemble(const v1::Manifest& manifest) {
           : ":\n" + Tabulate(grid),
       manifest.split().kind() == v1::Split::NONE ? "Score on " : "Held-out score on ",
       DescribeSplit(manifest.split()), " (± one standard error):\n",
-      DescribeScores(winner.evaluation()), DescribeRefit(manifest));
+      DescribeScores(winner.evaluation()), DescribeRefit(manifest), DescribeGoal(manifest));
 }
 
 std::string DescribeIteration(const v1::IterationReport& iteration) {
@@ -241,7 +245,7 @@ std::string DescribeIteration(const v1::IterationReport& iteration) {
   for (const v1::CandidateReport& report : iteration.candidates()) {
     candidates.push_back(
         {report.included() ? "*" : " ", report.name(), DescribeHeadline(report.evaluation()),
-         Number(has_scores ? report.score() : report.objective()),
+         DescribeNumber(has_scores ? report.score() : report.objective()),
          absl::StrCat(report.members_size()), Size(report.cost().bytes()), report.failure()});
   }
   return absl::StrCat("Iteration ", iteration.iteration(),
@@ -250,11 +254,9 @@ std::string DescribeIteration(const v1::IterationReport& iteration) {
 }
 
 std::string DescribeReplay(const v1::Manifest& manifest) {
-  const v1::JobSpec& spec = manifest.spec();
   // Reports that were trimmed to fit a bound have lost their candidates.
   const auto is_whole = [](const v1::IterationReport& report) { return Winner(report) != nullptr; };
-  if (spec.generator().has_portfolio() ||
-      std::ranges::count(spec.strategies(), v1::JobSpec::POOL) > 0 ||
+  if (!CanReplay(manifest.spec()) ||
       manifest.iterations().rbegin()->iteration() + 1 != manifest.iterations_size() ||
       !std::ranges::all_of(manifest.iterations(), is_whole)) {
     return "";

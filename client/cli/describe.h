@@ -9,6 +9,8 @@
 
 namespace accrete::cli {
 
+// With so many significant digits, or in full if it is a large one.
+std::string DescribeNumber(double value, int digits = 4);
 // "log_loss 0.412", or "-". For several heads, their joint loss.
 std::string DescribeHeadline(const v1::Evaluation& evaluation);
 // "0.412 ± 0.008", with the standard error if there is one, and "prior 0.693".

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include <filesystem>
 #include "absl/cleanup/cleanup.h"
 #include "base/clock.h"
 #include "base/files.h"
@@ -14,6 +15,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/describe.h"
 #include "client/cli/fit_state.h"
+#include "client/cli/held_out_file.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/local_servers.h"
 #include "client/cli/progress.h"
@@ -53,13 +55,31 @@ struct Fitting {
   Client client;
   std::optional<v1::JobStatus> earlier;
   double start = 0;
+  std::optional<HeldOutFile> held_out;
 };
 
-absl::StatusOr<std::string> StartJob(const Fitting& fitting) {
-  const std::string& folder = fitting.flags.state;
-  ASSIGN_OR_RETURN(const SearchRequest request, ReadSearchRequest(fitting.flags.search));
-  if (const std::string& out = fitting.flags.out; !out.empty())
-    RETURN_IF_ERROR(CheckOutput(out, request.own_tables));
+absl::Status CheckOutputs(const Flags& flags, const std::vector<std::string>& inputs) {
+  RETURN_IF_ERROR(flags.out.empty() ? CheckWritable("./.accrete") : CheckOutput(flags.out, inputs));
+  if (flags.held_out.empty()) return absl::OkStatus();
+  const auto resolved = [](const std::string& path) {
+    std::error_code unreadable;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unreadable),
+                                             unreadable);
+  };
+  if (flags.held_out.ends_with(".accrete") ||
+      (!flags.out.empty() && resolved(flags.held_out) == resolved(flags.out)))
+    return BadInput("--held-out would take the place of a model; name a file like held_out.csv");
+  return CheckOutput(flags.held_out, inputs, "--held-out");
+}
+
+absl::StatusOr<std::string> StartJob(Fitting& fitting) {
+  const Flags& flags = fitting.flags;
+  const std::string& folder = flags.state;
+  ASSIGN_OR_RETURN(const SearchRequest request,
+                   ReadSearchRequest(flags.search, !flags.held_out.empty()));
+  RETURN_IF_ERROR(CheckOutputs(flags, request.own_tables));
+  if (!flags.held_out.empty())
+    fitting.held_out = {flags.held_out, request.input_rows, request.rows};
   RETURN_IF_ERROR(fitting.parameter_servers.Start(request.spec, fitting.server));
   if (fitting.earlier) {
     RETURN_IF_ERROR(MendTable(fitting.server.coordinator().store(), request.dataset));
@@ -69,10 +89,12 @@ absl::StatusOr<std::string> StartJob(const Fitting& fitting) {
   const std::string name = folder.empty() ? "" : NameSearch(request);
   ASSIGN_OR_RETURN(const std::string dataset, fitting.server.coordinator().datasets().Add(
                                                   kUser, PackDataset(request.dataset)));
-  return fitting.client.Submit(dataset, request.spec, {SteadySeconds() - fitting.start, name});
+  const double set_aside = fitting.held_out ? fitting.held_out->Seconds(request.dataset.head) : 0;
+  return fitting.client.Submit(dataset, request.spec,
+                               {SteadySeconds() - fitting.start + set_aside, name});
 }
 
-absl::Status RunJob(const Fitting& fitting, int threads) {
+absl::Status RunJob(Fitting& fitting, int threads) {
   const Flags& flags = fitting.flags;
   const Client& client = fitting.client;
   ASSIGN_OR_RETURN(const std::string job,
@@ -98,7 +120,10 @@ absl::Status RunJob(const Fitting& fitting, int threads) {
                     DescribeEnsemble(saved.manifest), "\nSaved ", name,
                     ". Next, try:\n  accrete predict ", ShellWord(name),
                     " NEW_ROWS.csv --out predictions.csv"));
-  return absl::OkStatus();
+  if (!fitting.held_out) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const JobDesk::HeldOut held_out,
+                   fitting.server.coordinator().desk().ReadHeldOut(job));
+  return fitting.held_out->Write(held_out, JoinHeads(saved.manifest.heads()));
 }
 
 }  // namespace
@@ -108,9 +133,9 @@ absl::Status Fit(const Flags& flags) {
   // The model matters more than its progress lines, whose reader may go away.
   std::signal(SIGPIPE, SIG_IGN);
   std::vector<std::string> inputs = flags.search.tables;
-  inputs.insert(inputs.end(),
-                {flags.search.spec.value_or(""), flags.search.validation.value_or("")});
-  RETURN_IF_ERROR(flags.out.empty() ? CheckWritable("./.accrete") : CheckOutput(flags.out, inputs));
+  inputs.insert(inputs.end(), {flags.search.spec.value_or(""), flags.search.validation.value_or(""),
+                               flags.search.like.value_or("")});
+  RETURN_IF_ERROR(CheckOutputs(flags, inputs));
   ASSIGN_OR_RETURN(State state, OpenFitState(flags.state));
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::InProcess(std::move(state)));
   LocalServers parameter_servers;

@@ -1,16 +1,16 @@
 #include "client/cli/predictions.h"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "subnetworks/heads/head.h"
+#include "subnetworks/heads/decision.h"
+#include "table/heads.h"
 
 namespace accrete::cli {
 namespace {
@@ -29,17 +29,12 @@ std::string Text(absl::string_view text, PredictionFormat format) {
   return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
 }
 
-// The shortest digits that read back as the same double.
-std::string Number(double value) {
-  std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
-}
-
 void AddNames(const v1::Head& head, const std::string& prefix, std::vector<std::string>& names) {
   names.push_back(prefix + "prediction");
   for (const std::string& name : head.classes())
     names.push_back(absl::StrCat(prefix, "proba_", name));
-  for (const double level : head.levels()) names.push_back(prefix + "quantile_" + Number(level));
+  for (const double level : head.levels())
+    names.push_back(prefix + "quantile_" + ExactNumber(level));
 }
 
 std::string LikelyTags(const v1::Head& head, std::span<const double> chances) {
@@ -61,14 +56,57 @@ void AddCells(const v1::Head& head, PredictionFormat format, std::span<const dou
   } else if (head.kind() == v1::Head::QUANTILE) {
     const auto middle = std::ranges::min_element(
         head.levels(), {}, [](double level) { return std::abs(level - 0.5); });
-    cells.push_back(Number(own[middle - head.levels().begin()]));
+    cells.push_back(ExactNumber(own[middle - head.levels().begin()]));
   } else if (!head.classes().empty()) {
-    cells.push_back(Text(head.classes(static_cast<int>(LikeliestClass(own))), format));
+    cells.push_back(Text(head.classes(Decide(head.decision(), own)), format));
   }
-  for (const double value : own) cells.push_back(Number(value));
+  for (const double value : own) cells.push_back(ExactNumber(value));
+}
+
+std::vector<std::string> NamesOf(const std::vector<HeadPart>& parts) {
+  std::vector<std::string> names;
+  for (const HeadPart& part : parts)
+    AddNames(part.head, parts.size() == 1 ? "" : part.head.name() + "_", names);
+  return names;
+}
+
+// Takes each row's cells as they are to be written.
+class Sheet {
+ public:
+  Sheet(std::vector<std::string> names, PredictionFormat format)
+      : names_(std::move(names)), is_csv_(format == PredictionFormat::kCsv) {
+    for (std::string& name : names_) name = Text(name, format);
+    if (is_csv_) text_ = absl::StrJoin(names_, ",") + "\n";
+  }
+
+  void AddRow(std::vector<std::string> cells) {
+    cells.resize(names_.size(), is_csv_ ? "" : "null");
+    for (size_t i = 0; !is_csv_ && i < cells.size(); ++i)
+      cells[i] = absl::StrCat(names_[i], ":", cells[i]);
+    absl::StrAppend(&text_, is_csv_ ? "" : "{", absl::StrJoin(cells, ","), is_csv_ ? "\n" : "}\n");
+  }
+
+  std::string Finish() && { return std::move(text_); }
+
+ private:
+  std::vector<std::string> names_;
+  bool is_csv_;
+  std::string text_;
+};
+
+std::vector<std::string> CellsOf(const std::vector<HeadPart>& parts, std::span<const double> row,
+                                 PredictionFormat format) {
+  std::vector<std::string> cells;
+  for (const HeadPart& part : parts) AddCells(part.head, format, row, cells);
+  return cells;
 }
 
 }  // namespace
+
+PredictionFormat FormatOf(const std::string& path) {
+  return absl::EndsWithIgnoreCase(path, ".jsonl") ? PredictionFormat::kJsonLines
+                                                  : PredictionFormat::kCsv;
+}
 
 absl::StatusOr<std::string> FormatPredictions(const v1::Head& head,
                                               const Matrix<double>& predictions,
@@ -76,9 +114,7 @@ absl::StatusOr<std::string> FormatPredictions(const v1::Head& head,
                                               const std::vector<std::string>& keep,
                                               PredictionFormat format) {
   const std::vector<HeadPart> parts = PartsOf(head);
-  std::vector<std::string> names;
-  for (const HeadPart& part : parts)
-    AddNames(part.head, parts.size() == 1 ? "" : part.head.name() + "_", names);
+  std::vector<std::string> names = NamesOf(parts);
   std::vector<const TextColumn*> kept;
   for (const std::string& name : keep) {
     ASSIGN_OR_RETURN(const size_t place, At("--keep", input.Find(name)));
@@ -89,20 +125,30 @@ absl::StatusOr<std::string> FormatPredictions(const v1::Head& head,
     names.push_back(name);
     kept.push_back(&input.columns[place]);
   }
-  for (std::string& name : names) name = Text(name, format);
-
-  const bool csv = format == PredictionFormat::kCsv;
-  std::string output = csv ? absl::StrJoin(names, ",") + "\n" : "";
+  Sheet sheet(std::move(names), format);
   for (size_t row = 0; row < predictions.rows(); ++row) {
-    std::vector<std::string> cells;
-    std::span<const double> values = predictions[row];
-    for (const HeadPart& part : parts) AddCells(part.head, format, values, cells);
+    std::vector<std::string> cells = CellsOf(parts, predictions[row], format);
     for (const TextColumn* column : kept) cells.push_back(Text((*column)[row], format));
-    for (size_t i = 0; !csv && i < cells.size(); ++i)
-      cells[i] = absl::StrCat(names[i], ":", cells[i]);
-    absl::StrAppend(&output, csv ? "" : "{", absl::StrJoin(cells, ","), csv ? "\n" : "}\n");
+    sheet.AddRow(std::move(cells));
   }
-  return output;
+  return std::move(sheet).Finish();
+}
+
+std::string FormatHeldOut(const v1::Head& head, const Matrix<double>& predictions,
+                          std::span<const int> folds, PredictionFormat format) {
+  const std::vector<HeadPart> parts = PartsOf(head);
+  std::vector<std::string> names = NamesOf(parts);
+  names.emplace_back("fold");
+  Sheet sheet(std::move(names), format);
+  for (size_t row = 0; row < folds.size(); ++row) {
+    std::vector<std::string> cells;
+    if (folds[row] >= 0) {
+      cells = CellsOf(parts, predictions[row], format);
+      cells.push_back(absl::StrCat(folds[row]));
+    }
+    sheet.AddRow(std::move(cells));
+  }
+  return std::move(sheet).Finish();
 }
 
 }  // namespace accrete::cli

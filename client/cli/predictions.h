@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <span>
 #include "absl/status/statusor.h"
 #include "accrete/v1/table.pb.h"
 #include "base/matrix.h"
@@ -13,6 +14,9 @@ namespace accrete::cli {
 
 enum class PredictionFormat { kCsv, kJsonLines };
 
+// By the name of the file that it is for.
+PredictionFormat FormatOf(const std::string& path);
+
 // One row for each of `input`: each head's columns as docs/heads.md lists them, then the `keep`
 // columns. In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
 // InvalidArgument: a kept column is missing, or its name is taken.
@@ -21,6 +25,10 @@ absl::StatusOr<std::string> FormatPredictions(const v1::Head& head,
                                               const TextTable& input,
                                               const std::vector<std::string>& keep,
                                               PredictionFormat format);
+
+// The same columns and then `fold`. A row whose fold is negative has no prediction, and is empty.
+std::string FormatHeldOut(const v1::Head& head, const Matrix<double>& predictions,
+                          std::span<const int> folds, PredictionFormat format);
 
 }  // namespace accrete::cli
 

@@ -4,14 +4,15 @@
 #include <memory>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "base/files.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "client/cli/describe.h"
+#include "client/cli/describe_goal.h"
+#include "client/cli/like.h"
+#include "client/cli/search_spec.h"
 #include "client/cli/terminal.h"
 #include "ensemble/model/model.h"
-#include "proto/spec/parse.h"
 #include "proto/spec/resolve.h"
 #include "table/prepare/prepare.h"
 #include "table/read/read.h"
@@ -19,30 +20,29 @@
 namespace accrete::cli {
 namespace {
 
-constexpr size_t kLargestSpec = 4'000'000;
-
-absl::StatusOr<v1::JobSpec> ReadSpec(const SearchFlags& flags) {
-  v1::JobSpec spec;
-  if (flags.spec) {
-    ASSIGN_OR_RETURN(const Blob file, ReadFile(*flags.spec, kLargestSpec));
-    ASSIGN_OR_RETURN(spec, At(*flags.spec, ParseSpec(std::string(file.bytes()))));
-  }
-  if (flags.label) spec.set_label(*flags.label);
-  if (v1::Head::Kind kind{};
-      flags.task && v1::Head::Kind_Parse(absl::AsciiStrToUpper(*flags.task), &kind)) {
-    spec.set_task(kind);
-  }
-  if (flags.weight) spec.set_weight(*flags.weight);
-  if (flags.group) spec.set_group(*flags.group);
-  if (flags.order_by) spec.set_order_by(*flags.order_by);
-  if (flags.order_gap) spec.set_order_gap(*flags.order_gap);
-  for (const std::string& column : flags.ignore) spec.add_ignore(column);
-  if (flags.time) spec.set_time(*flags.time);
-  if (flags.max_size) spec.set_max_size(*flags.max_size);
-  if (flags.max_latency) spec.set_max_latency(*flags.max_latency);
-  if (flags.iterations) spec.set_iterations(*flags.iterations);
-  if (flags.seed) spec.set_seed(*flags.seed);
+absl::StatusOr<v1::JobSpec> ReadOwnSpec(const SearchFlags& flags) {
+  ASSIGN_OR_RETURN(v1::JobSpec spec, ReadSpec(flags, {}));
   return ResolveSpec(std::move(spec));
+}
+
+absl::Status CheckHeldOut(const SearchFlags& flags, const v1::JobSpec& spec) {
+  if (flags.validation || (spec.has_folds() && spec.folds() == 0)) {
+    return BadInput("--held-out needs training rows that are held out, and with ",
+                    flags.validation ? "--validation" : "`folds: 0`", " there are none; keep one");
+  }
+  if (!WeighsLastLayers(spec)) return absl::OkStatus();
+  return BadInput("--held-out needs several folds, and matrix weights need one; keep one");
+}
+
+void NoteHowItWasRead(const v1::JobSpec& spec, const PreparedDataset& prepared) {
+  const Dataset& dataset = prepared.dataset;
+  const bool is_inferred = spec.heads().empty() && HeadsOf(spec).front().task() == v1::Head::AUTO;
+  Note(absl::StrCat(
+      "Read ", Count(dataset.table.rows, "row"), " with the ", DescribeHead(dataset.head),
+      is_inferred ? "; the task is inferred, and --task overrides it" : "", ".\n",
+      DescribeColumnTypes(dataset.schema), "Validating on ", DescribeSplit(dataset.split), ".",
+      DescribeSampling(dataset.head, dataset.split)));
+  NoteAll(prepared.notes);
 }
 
 absl::StatusOr<TextTable> ReadTableLike(const std::string& path, const TextTable& text) {
@@ -77,26 +77,28 @@ absl::StatusOr<PoolFiles> ReadPoolFiles(const v1::JobSpec& spec, const TextTable
 
 }  // namespace
 
-absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags) {
-  ASSIGN_OR_RETURN(v1::JobSpec spec, ReadSpec(flags));
-  ASSIGN_OR_RETURN(const TextTable text, ReadTable(flags.tables, LabelColumns(spec)));
+absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags, bool wants_held_out) {
+  std::optional<EarlierFit> earlier;
+  if (flags.like) {
+    ASSIGN_OR_RETURN(earlier, EarlierFit::Read(*flags.like));
+  }
+  ASSIGN_OR_RETURN(v1::JobSpec spec,
+                   earlier ? earlier->SpecUnder(flags, wants_held_out) : ReadOwnSpec(flags));
+  if (wants_held_out) RETURN_IF_ERROR(CheckHeldOut(flags, spec));
+  ASSIGN_OR_RETURN(TextTable text, ReadTable(flags.tables, LabelColumns(spec)));
+  if (earlier) RETURN_IF_ERROR(earlier->Align(text, spec));
   std::optional<TextTable> validation;
   if (flags.validation) {
     ASSIGN_OR_RETURN(validation, ReadTableLike(*flags.validation, text));
   }
   ASSIGN_OR_RETURN(const PoolFiles files, ReadPoolFiles(spec, text));
   ASSIGN_OR_RETURN(PreparedDataset prepared,
-                   PrepareDataset(text, spec, validation ? &*validation : nullptr, files));
-  const Dataset& dataset = prepared.dataset;
-  Note(absl::StrCat("Read ", Count(dataset.table.rows, "row"), " with the ",
-                    DescribeHead(dataset.head),
-                    spec.heads().empty() && spec.task() == v1::Head::AUTO
-                        ? "; the task is inferred, and --task overrides it"
-                        : "",
-                    ".\n", DescribeColumnTypes(dataset.schema), "Validating on ",
-                    DescribeSplit(dataset.split), "."));
-  NoteAll(prepared.notes);
-  SearchRequest request{std::move(spec), std::move(prepared.dataset)};
+                   PrepareDataset(text, spec, validation ? &*validation : nullptr, files,
+                                  {earlier ? &earlier->schema() : nullptr, wants_held_out}));
+  NoteHowItWasRead(spec, prepared);
+  if (earlier) Note(earlier->Adapt(prepared.dataset, spec));
+  SearchRequest request{
+      std::move(spec), std::move(prepared.dataset), {}, text.rows(), std::move(prepared.rows)};
   for (const v1::Builder& builder : request.spec.generator().pool().builders()) {
     if (builder.has_file()) request.own_tables.push_back(builder.file());
   }

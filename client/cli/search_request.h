@@ -12,10 +12,14 @@ struct SearchRequest {
   v1::JobSpec spec;
   Dataset dataset;
   std::vector<std::string> own_tables;  // The files of rows that the spec names.
+  // How many rows the training table has, and which of them the data set's are.
+  size_t input_rows = 0;
+  std::vector<Row> rows;
 };
 
 // Reads the spec and the table that the flags name, and tells the user how the table was read.
-absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags);
+absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags,
+                                                bool wants_held_out = false);
 
 }  // namespace accrete::cli
 

@@ -38,10 +38,11 @@ int Conclude(const absl::Status& status) {
   return wrong_input ? kWrongInput : 1;
 }
 
-absl::Status CheckOutput(const std::string& out, const std::vector<std::string>& inputs) {
+absl::Status CheckOutput(const std::string& out, const std::vector<std::string>& inputs,
+                         absl::string_view flag) {
   for (const std::string& input : inputs) {
     if (std::error_code missing; std::filesystem::equivalent(out, input, missing)) {
-      return BadInput("--out would replace ", input,
+      return BadInput(flag, " would replace ", input,
                       ", which this command reads; choose another name");
     }
   }

@@ -21,8 +21,9 @@ inline constexpr int kWrongInput = 2;
 // Tells the user of a failure, and gives the exit status.
 int Conclude(const absl::Status& status);
 
-// Refuses an --out that cannot be written, or that would replace one of the command's inputs.
-absl::Status CheckOutput(const std::string& out, const std::vector<std::string>& inputs);
+// Refuses a file that cannot be written, or that would replace one of the command's inputs.
+absl::Status CheckOutput(const std::string& out, const std::vector<std::string>& inputs,
+                         absl::string_view flag = "--out");
 
 // Lines that align the rows' cells in columns, each indented by two spaces.
 std::string Tabulate(const std::vector<std::vector<std::string>>& rows);

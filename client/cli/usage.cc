@@ -10,6 +10,67 @@ CLI::App& AddModelCommand(Usage& usage, const std::string& name, const std::stri
   return added;
 }
 
+void AddThreshold(CLI::App& command, std::optional<double>& threshold,
+                  const std::string& otherwise) {
+  command
+      .add_option("--threshold", threshold,
+                  "Predict the event from this probability on; by default " + otherwise)
+      ->type_name("P")
+      ->check(CLI::Range(0.0, 1.0).description(""));
+}
+
+void AddGoalFlags(CLI::App& command, SearchFlags& flags) {
+  command
+      .add_option(
+          "--metric", flags.metric,
+          "What to fit for: log_loss, auc, average_precision, f1, accuracy, balanced_accuracy, "
+          "recall_at_precision:0.8, lift:0.1, cost:fp=1,fn=20, rmse, mae or rmsle")
+      ->type_name("NAME");
+  command
+      .add_option("--positive", flags.positive,
+                  "Of two classes, the event; by default the one that sorts second")
+      ->type_name("CLASS");
+  AddThreshold(command, flags.threshold, "it is tuned for the metric");
+  command
+      .add_option("--families", flags.families,
+                  "The kinds of member to allow, of linear,nets,boosted_trees,extra_trees")
+      ->type_name("LIST")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command
+      .add_option("--monotone", flags.monotone,
+                  "The prediction never falls (COL:+) or never rises (COL:-) with this column; may "
+                  "be repeated")
+      ->type_name("COL:SIGN")
+      ->allow_extra_args(false);
+  command
+      .add_option(
+          "--like", flags.like,
+          "Train this model's members again, with its options; with --time, search on from there")
+      ->type_name("MODEL");
+}
+
+void AddEvaluateFlags(CLI::App& command, EvaluateFlags& flags) {
+  command
+      .add_option("--metric", flags.metric,
+                  "To list first and to compare by; by default the model's own")
+      ->type_name("NAME");
+  CLI::Option* against =
+      command.add_option("--against", flags.against, "Compare with this model on the same rows")
+          ->type_name("OTHER");
+  command
+      .add_flag("--fail-if-worse", flags.fail_if_worse,
+                "Exit 1 if the 95% interval shows MODEL to be worse than OTHER")
+      ->needs(against);
+  command.add_option("--by", flags.by, "Also score the rows of each of this column's values")
+      ->type_name("COL");
+  command
+      .add_option(
+          "--group", flags.group,
+          "Count rows that share this column's value as one draw; by default as in training")
+      ->type_name("COL");
+}
+
 }  // namespace
 
 CLI::App& Usage::Add(CLI::App& group, const std::string& name, const std::string& description,
@@ -37,6 +98,7 @@ void AddSearchFlags(CLI::App& command, SearchFlags& flags) {
   command.add_option("--task", flags.task, "By default inferred from the label")
       ->check(CLI::IsMember(
           {"binary", "multiclass", "regression", "multilabel", "quantile", "poisson"}));
+  AddGoalFlags(command, flags);
   command.add_option("--weight", flags.weight, "A column of example weights")->type_name("COL");
   command
       .add_option("--group", flags.group, "Keep rows that share this column's value in one fold")
@@ -66,6 +128,10 @@ void AddLocalCommands(Usage& usage) {
                  "By default the first free name of model.accrete, model-2.accrete, ...")
       ->type_name("MODEL")
       ->check(NotEmpty);
+  fit.add_option("--held-out", flags.held_out,
+                 "Write each training row's out-of-fold prediction and its fold here")
+      ->type_name("FILE")
+      ->check(NotEmpty);
   fit.add_option("--threads", flags.threads, "By default one for each core")
       ->check(CLI::Range(1, kMostThreads));
   fit.add_option("--state", flags.state,
@@ -84,10 +150,14 @@ void AddLocalCommands(Usage& usage) {
       ->type_name("COL")
       ->allow_extra_args(false);
 
+  AddThreshold(predict, flags.threshold, "the model's own");
+
   CLI::App& evaluate =
       AddModelCommand(usage, "evaluate", "Score a model on labelled rows", Evaluate);
   evaluate.add_option("ROWS", flags.rows, "Tables with the model's columns and its label")
       ->required();
+  AddEvaluateFlags(evaluate, flags.evaluate);
+  AddThreshold(evaluate, flags.threshold, "the model's own");
   evaluate.add_flag("--json", flags.json, "Print JSON");
 
   AddModelCommand(usage, "inspect", "Show a model's columns, ensemble and reports", Inspect)

@@ -6,6 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "ensemble/generators/forecast.h"
 #include "ensemble/generators/variations.h"
+#include "proto/spec/resolve.h"
+#include "table/fields.h"
 
 namespace accrete {
 namespace {
@@ -24,6 +26,13 @@ void KeepBest(const v1::SubnetworkReport& report, const v1::SubnetworkReport*& b
       (best == nullptr || report.evaluation().loss() < best->evaluation().loss())) {
     best = &report;
   }
+}
+
+// They cannot keep to a constraint, so they need a column that has none.
+bool SuitsExtraTrees(const TableShape& shape) {
+  const std::vector<Field> fields = LearnableFields(shape.schema);
+  return IsPlain(shape.head) &&
+         std::ranges::count(fields, Field::kHidden, &Field::kind) < std::ssize(fields);
 }
 
 void DropDerivedFeatures(v1::Builder& builder) {
@@ -143,20 +152,24 @@ std::optional<double> Family::GiveUpLoss() const {
   return margin * best_->first_folds_loss();
 }
 
-std::vector<Family> SurveyFamilies(const Portfolio& options, const SearchHistory& history) {
+std::vector<Family> SurveyFamilies(const v1::JobSpec& spec, const SearchHistory& history) {
   const auto has = [&](Portfolio::Part part) {
-    return std::ranges::count(options.without(), part) == 0;
+    return std::ranges::count(spec.generator().portfolio().without(), part) == 0;
   };
-  TableShape shape = history.shape;
+  TableShape shape = history.shape.Useful();
   shape.positive_label &= has(Portfolio::LOG_LINK);
   std::vector<Family> families;
   for (const auto& [part, make] : {std::pair(Portfolio::NETS, &NetRecipes),
                                    {Portfolio::BOOSTED_TREES, &BoostedTreesRecipes},
                                    {Portfolio::EXTRA_TREES, &ExtraTreesRecipes}}) {
-    if (!has(part) || (part == Portfolio::EXTRA_TREES && !IsPlain(shape.head))) continue;
+    if (!has(part) || (part == Portfolio::EXTRA_TREES && !SuitsExtraTrees(shape))) continue;
     std::vector<Recipe> recipes = make(shape);
+    std::erase_if(recipes, [&](const Recipe& recipe) { return !Allows(spec, recipe.builder); });
+    if (recipes.empty()) continue;
     for (Recipe& recipe : recipes) {
       if (!has(Portfolio::DERIVED_FEATURES)) DropDerivedFeatures(recipe.builder);
+      if (shape.split.has_rare_events())
+        recipe.builder.set_max_rows(static_cast<int>(shape.training_rows()));
     }
     families.emplace_back(std::move(recipes), history, has(Portfolio::ADAPTATION));
   }

@@ -28,6 +28,7 @@ class Family {
   // The family with the most has had the least time for its weight.
   double Appetite() const;
   void Charge(double seconds) { seconds_ += seconds; }
+  v1::Builder::FamilyCase kind() const { return kind_; }
   // Counts an earlier proposal, if it is of this family.
   void NoteTried(const v1::Builder& builder, double seconds);
 
@@ -53,9 +54,8 @@ class Family {
   double seconds_ = 0;
 };
 
-// Those that the options leave in the search.
-std::vector<Family> SurveyFamilies(const v1::GeneratorSpec::Portfolio& options,
-                                   const SearchHistory& history);
+// Those that the spec leaves in the search, and that serve the table.
+std::vector<Family> SurveyFamilies(const v1::JobSpec& spec, const SearchHistory& history);
 
 }  // namespace accrete
 

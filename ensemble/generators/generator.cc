@@ -41,10 +41,15 @@ std::vector<const v1::SubnetworkReport*> SearchHistory::MemberReports() const {
   return members;
 }
 
-Proposal Propose(const v1::GeneratorSpec& generator, const SearchHistory& history) {
-  if (generator.has_simple_dnn()) return ProposeSimpleDnn(generator.simple_dnn(), history);
-  if (!generator.has_pool()) return ProposePortfolio(generator.portfolio(), history);
+Proposal Propose(const v1::JobSpec& spec, const SearchHistory& history) {
   Proposal proposal;
+  for (const v1::Builder& builder : spec.recipe()) {
+    if (builder.first_iteration() == history.iteration) proposal.entries.push_back({builder});
+  }
+  if (!proposal.entries.empty()) return proposal;
+  const v1::GeneratorSpec& generator = spec.generator();
+  if (generator.has_simple_dnn()) return ProposeSimpleDnn(generator.simple_dnn(), history);
+  if (!generator.has_pool()) return ProposePortfolio(spec, history);
   for (const v1::Builder& builder : generator.pool().builders()) {
     if (IsProposedIn(builder, history.iteration)) proposal.entries.push_back({builder});
   }

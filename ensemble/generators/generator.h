@@ -42,7 +42,7 @@ struct SearchHistory {
 
 struct Proposal {
   struct Entry {
-    v1::Builder builder;  // Resolved, and with a name of its own.
+    v1::Builder builder;  // Resolved.
     // It is dropped if its loss on the first folds is above this.
     std::optional<double> give_up_loss;
   };
@@ -51,8 +51,9 @@ struct Proposal {
   double time_share = 1;       // The most of a time limit that training them may take.
 };
 
-// The builders of the next iteration. Equal histories give equal proposals.
-Proposal Propose(const v1::GeneratorSpec& generator, const SearchHistory& history);
+// The builders of the next iteration, from the spec's recipe or else its generator. Equal histories
+// give equal proposals.
+Proposal Propose(const v1::JobSpec& spec, const SearchHistory& history);
 
 }  // namespace accrete
 

@@ -5,10 +5,12 @@
 #include <limits>
 #include <utility>
 
+#include <numeric>
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
 #include "ensemble/generators/family.h"
 #include "ensemble/generators/sizing.h"
+#include "proto/spec/resolve.h"
 
 namespace accrete {
 namespace {
@@ -25,21 +27,25 @@ constexpr double kLargestMemberShare = 0.4;
 constexpr double kSlack = 1.7;
 constexpr double kSlackAlone = 1.15;
 constexpr int kMostBuildersPerSlot = 12;
+// Linear models are so cheap and so alike that they would crowd the search, and fit its noise.
+constexpr int kMostLinearBuilders = 2;
 constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
 // Puts one iteration together. All times are seconds on one core.
 class Planner {
  public:
-  Planner(const Portfolio& options, const SearchHistory& history)
+  Planner(const v1::JobSpec& spec, const SearchHistory& history)
       : history_(history),
-        races_(std::ranges::count(options.without(), Portfolio::RACING) == 0),
+        races_(std::ranges::count(spec.generator().portfolio().without(), Portfolio::RACING) == 0),
+        keeps_nets_linear_(!Allows(spec, v1::JobSpec::NETS)),
         forecast_(history),
         random_(DeriveSeed(DeriveSeed(history.seed, "portfolio"), history.iteration)),
-        families_(SurveyFamilies(options, history)),
+        families_(SurveyFamilies(spec, history)),
         slots_(history.budget ? history.budget->slots : 2),
         // Without a limit, the search is planned as if it had a few minutes.
-        total_(history.budget ? slots_ * history.budget->seconds_total
-                              : 10 + 2e-3 * history.shape.training_rows() * history.shape.folds()),
+        total_(history.budget
+                   ? slots_ * history.budget->seconds_total
+                   : 10 + 2e-3 * history.shape.Useful().training_rows() * history.shape.folds()),
         left_(history.budget ? slots_ * history.budget->seconds_left : kUnbounded) {}
 
   Proposal Plan() && {
@@ -53,14 +59,18 @@ class Planner {
     }
     // An opening iteration is filled up only to keep the slots busy.
     const double wanted = history_.iteration > 1 ? kIterationShare * total_ : 0;
-    while (proposal_.entries.empty() || HasRoom(wanted)) {
-      Family& family = *std::ranges::max_element(families_, {}, &Family::Appetite);
+    std::vector<Family*> hungry(families_.size());
+    std::iota(hungry.begin(), hungry.end(), families_.data());
+    while (proposal_.entries.empty() || (HasRoom(wanted) && !hungry.empty())) {
+      Family& family = *std::ranges::max(hungry, {}, &Family::Appetite);
       double room = std::min(kLargestBuilderShare * total_, left_ - planned_);
       if (planned_ > 0 && folds() < slots_) room = std::min(room, Target(wanted) - planned_);
       const auto affordable = [&](const v1::Builder& builder) {
         return forecast_.AllFolds(builder).seconds <= 2 * room;
       };
       Add(family, family.Next(proposal_.entries.size() + 1, affordable, random_), room);
+      if (!HasEnoughLinear()) continue;
+      std::erase_if(hungry, [](const Family* one) { return one->kind() == v1::Builder::kNet; });
     }
     proposal_.time_share =
         (folds() < slots_ && history_.incumbent != nullptr ? kSlackAlone : kSlack) *
@@ -83,6 +93,12 @@ class Planner {
     return std::min(left_, std::max(wanted, slots_ * longest_));
   }
 
+  bool HasEnoughLinear() const {
+    const auto is_net = [](const Proposal::Entry& entry) { return entry.builder.has_net(); };
+    return keeps_nets_linear_ &&
+           std::ranges::count_if(proposal_.entries, is_net) >= kMostLinearBuilders;
+  }
+
   bool HasRoom(double wanted) const {
     const bool must_bring_a_model = history_.incumbent == nullptr && history_.unreported.empty();
     return planned_ < 0.8 * Target(wanted) && !must_bring_a_model &&
@@ -96,6 +112,7 @@ class Planner {
     const Estimate room{std::min(seconds, left_ / slots_ * folds()),
                         share(static_cast<double>(history_.bounds.bytes())),
                         share(history_.bounds.latency())};
+    if (builder.has_net() && keeps_nets_linear_) builder.mutable_net()->clear_periodic();
     builder = ShrinkToFit(std::move(builder), room, forecast_, history_.shape);
     const double expected = forecast_.AllFolds(builder).seconds;
     family.Charge(expected);
@@ -108,6 +125,7 @@ class Planner {
 
   const SearchHistory& history_;
   const bool races_;
+  const bool keeps_nets_linear_;
   const Forecast forecast_;
   Random random_;
   std::vector<Family> families_;
@@ -122,8 +140,8 @@ class Planner {
 
 }  // namespace
 
-Proposal ProposePortfolio(const Portfolio& options, const SearchHistory& history) {
-  return Planner(options, history).Plan();
+Proposal ProposePortfolio(const v1::JobSpec& spec, const SearchHistory& history) {
+  return Planner(spec, history).Plan();
 }
 
 }  // namespace accrete

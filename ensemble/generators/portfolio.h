@@ -9,8 +9,7 @@ namespace accrete {
 // families share the effort as they share the incumbent's weight, and each spends its part on its
 // remaining recipes and then on variations of its members. Every builder is cut to fit the time
 // and the model's bounds, and races the best of its family.
-Proposal ProposePortfolio(const v1::GeneratorSpec::Portfolio& options,
-                          const SearchHistory& history);
+Proposal ProposePortfolio(const v1::JobSpec& spec, const SearchHistory& history);
 
 }  // namespace accrete
 

@@ -141,7 +141,9 @@ std::vector<Recipe> NetRecipes(const TableShape& shape) {
 }
 
 std::vector<Recipe> BoostedTreesRecipes(const TableShape& shape) {
-  const int depth = shape.rows() < 5000 ? 5 : shape.rows() < 100'000 ? 6 : 8;
+  // It is the rare events that a leaf runs short of, however many other rows there are.
+  const bool has_few = shape.rows() < 5000 || shape.split.has_rare_events();
+  const int depth = has_few ? 5 : shape.rows() < 100'000 ? 6 : 8;
   std::vector<Recipe> recipes = {
       {MakeTrees({.name = "trees", .depth = depth, .rate = 0.06, .arithmetic = 24}, shape),
        Recipe::kSecond, HasManyClasses(shape) ? 0.08 : 0.3},

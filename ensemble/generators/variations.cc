@@ -110,6 +110,12 @@ v1::Builder Vary(const v1::SubnetworkReport& parent, const v1::Builder& donor,
                  const TableShape& shape, Random& random) {
   v1::Builder builder = parent.builder();
   builder.clear_max_rows();
+  // With rare events the recipes start from a sample, which grows as far as that pays.
+  if (donor.has_max_rows()) {
+    const double rows =
+        std::max(parent.builder().max_rows(), donor.max_rows()) * (Chance(random, 0.5) ? 2.0 : 1.0);
+    if (rows < shape.training_rows()) builder.set_max_rows(static_cast<int>(rows));
+  }
   if (Chance(random, 0.2)) builder.set_log_link(donor.log_link());
   if (builder.has_net()) {
     VaryNet(*builder.mutable_net(), donor.net(), parent.best_at(), shape.rows(), random);

@@ -18,7 +18,8 @@ double ScoreByEvaluator(const v1::SelectionSpec::Evaluator& evaluator, const v1:
     const double loss = MeasureLoss(*MakeHead(head), sampled_logits, sampled_targets).mean;
     return evaluator.metric() == "loss" ? loss : loss + penalty;
   }
-  const v1::Evaluation evaluation = Evaluate(head, sampled_logits, sampled_targets);
+  const v1::Evaluation evaluation =
+      Evaluate(head, sampled_logits, sampled_targets, {.resamples = false});
   for (const v1::Score& score : evaluation.scores()) {
     if (score.metric() == evaluator.metric() &&
         (!evaluator.has_head() || score.head() == evaluator.head())) {

@@ -50,17 +50,17 @@ void Assign(std::span<const double> weights, size_t head, Mixture& mixture) {
 
 }  // namespace
 
-void SolveExactly(const v1::Head& head, const Outputs& outputs, std::span<const int> parts,
-                  WeightProblem problem, FittedMixture& fitted) {
+void SolveExactly(const v1::Head& head, const Outputs& outputs, const Targets& targets,
+                  std::span<const int> parts, WeightProblem problem, FittedMixture& fitted) {
   Mixture& whole = fitted.whole;
   const std::vector<HeadPart> heads = PartsOf(head);
   Room room(problem.footprints);
   problem.evenness = whole.options().evenness();
   for (size_t h = 0; h < heads.size(); ++h) {
-    const auto [rows, targets] = SelectPart(outputs.targets, heads[h]);
+    const auto [rows, own_targets] = SelectPart(targets, heads[h]);
     if (rows.empty()) continue;
     const std::unique_ptr<Head> link = MakeHead(heads[h].head);
-    MemberOutputs members{*link, targets};
+    MemberOutputs members{*link, own_targets};
     std::deque<Matrix<float>> cuts;
     problem.penalties.clear();
     for (size_t j = 0; j < whole.members(); ++j) {

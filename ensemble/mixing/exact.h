@@ -9,9 +9,9 @@
 namespace accrete {
 
 // Gives scalar mixtures their best weights from 0 up, head by head. `parts` has each row's, and
-// `problem` the members' starts and footprints.
-void SolveExactly(const v1::Head& head, const Outputs& outputs, std::span<const int> parts,
-                  WeightProblem problem, FittedMixture& fitted);
+// `problem` the members' starts and footprints. `targets` are of the outputs' rows.
+void SolveExactly(const v1::Head& head, const Outputs& outputs, const Targets& targets,
+                  std::span<const int> parts, WeightProblem problem, FittedMixture& fitted);
 
 }  // namespace accrete
 

@@ -8,9 +8,12 @@
 #include <vector>
 
 #include "ensemble/metrics/metrics.h"
+#include "ensemble/mixing/base_rate.h"
 #include "ensemble/mixing/descent.h"
 #include "ensemble/mixing/evaluator.h"
 #include "ensemble/mixing/exact.h"
+#include "ensemble/mixing/judge.h"
+#include "proto/spec/metric.h"
 #include "proto/spec/resolve.h"
 #include "table/split/folds.h"
 
@@ -18,8 +21,6 @@ namespace accrete {
 namespace {
 
 using Candidate = v1::MixTask::Candidate;
-
-constexpr int kParts = 5;
 
 Footprint FootprintOf(const v1::Cost& cost, const v1::Cost& bounds) {
   const auto share = [](double used, double bound) { return bound > 0 ? used / bound : 0; };
@@ -39,7 +40,8 @@ class Mixer {
         head_(MakeHead(inputs.head)),
         fits_on_held_out_(task.mixing().rows() == v1::MixingSpec::HELD_OUT),
         fitting_(fits_on_held_out_ ? inputs.held_out : inputs.training),
-        parts_(DrawParts(fitting_.targets, kParts, /*seed=*/1)) {}
+        judge_(inputs.head, inputs.held_out.targets),
+        parts_(fits_on_held_out_ ? judge_.parts() : MixingParts(fitting_.targets)) {}
 
   v1::MixResult Run() {
     v1::MixResult result;
@@ -71,7 +73,7 @@ class Mixer {
     const Matrix<float>& own = inputs_.held_out.subnetworks[place].logits;
     Matrix<double> logits(own.rows(), own.columns());
     std::ranges::copy(own.values(), logits.values().begin());
-    return Evaluate(inputs_.head, logits, inputs_.held_out.targets);
+    return judge_.Evaluate(logits);
   }
 
   FittedMixture Start(const Candidate& candidate) const {
@@ -81,7 +83,8 @@ class Mixer {
     const bool is_cross_fitted = SolvesExactly(candidate.ensembler()) ||
                                  (HasOptimizer(candidate) && !inputs_.trains_on_all) ||
                                  (is_warm && !incumbent.without_part().empty());
-    if (is_cross_fitted && fits_on_held_out_) fitted.without_part.assign(kParts, fitted.whole);
+    if (is_cross_fitted && fits_on_held_out_)
+      fitted.without_part.assign(kMixingParts, fitted.whole);
     if (!is_warm) return fitted;
     fitted.whole.StartFrom(incumbent, inputs_.head);
     for (int part = 0; part < std::ssize(fitted.without_part); ++part) {
@@ -107,7 +110,24 @@ class Mixer {
     const std::vector<Footprint> footprints = FootprintsOf(candidate);
     if (candidate.prune() && std::ranges::min(footprints, {}, &Footprint::share).share() > 0)
       problem.footprints = footprints;
-    SolveExactly(inputs_.head, fitting_, parts_, std::move(problem), fitted);
+    const auto solve = [&](const Targets& targets, FittedMixture& mixture) {
+      SolveExactly(inputs_.head, fitting_, targets, parts_, problem, mixture);
+      if (MatchesBaseRate(candidate.ensembler(), inputs_.head))
+        MatchBaseRate(inputs_.head, fitting_, parts_, mixture);
+    };
+    solve(fitting_.targets, fitted);
+    if (!Decides(inputs_.head) || !inputs_.head.has_metric()) return;
+
+    // Weights that were fitted to a metric of classes itself would chase its noise and spoil the
+    // probabilities. So it says which rows count for the loss, and whether that did better.
+    const Judge::Verdict plain = judge_.Weigh(HeldOutLogits(fitted));
+    if (!std::isfinite(plain.merit)) return;
+    for (size_t j = 0; j < problem.start.size(); ++j) problem.start[j] = fitted.whole.NormOf(j);
+    FittedMixture focused = fitted;
+    solve(FocusOnDoubt(inputs_.head, plain.decision, fitted.whole.Combine(fitting_),
+                       fitting_.targets),
+          focused);
+    if (judge_.Weigh(HeldOutLogits(focused)).merit > plain.merit) fitted = std::move(focused);
   }
 
   std::optional<Mixture> RestoreIncumbent() const {
@@ -180,10 +200,13 @@ class Mixer {
     return shares;
   }
 
-  // For later warm starts, whose own cross-fits must not have seen their parts either.
+  // For held-out predictions, and for later warm starts, whose own cross-fits must not have seen
+  // their parts either.
   void KeepCrossFits(const Candidate& candidate, const FittedMixture& fitted,
                      v1::CandidateReport& report) const {
-    for (const Mixture& mixture : fitted.without_part) {
+    for (Mixture mixture : fitted.without_part) {
+      if (SolvesExactly(candidate.ensembler()) && candidate.prune())
+        mixture.KeepMembersOf(fitted.whole);
       v1::CandidateReport& kept = *report.add_without_part();
       *kept.mutable_ensembler() = candidate.ensembler();
       mixture.DescribeBiases(inputs_.head, kept);
@@ -194,6 +217,27 @@ class Mixer {
     }
   }
 
+  // Gives it what selects in place of the objective, unless that is a moving average or nothing.
+  void Score(const FittedMixture& fitted, const Matrix<double>& logits,
+             v1::CandidateReport& report) const {
+    if (task_.selection().has_evaluator()) {
+      const v1::SelectionSpec::Evaluator& evaluator = task_.selection().evaluator();
+      v1::Head head = inputs_.head;
+      if (report.has_decision()) *head.mutable_decision() = report.decision();
+      report.set_score(evaluator.rows() == v1::MixingSpec::TRAINING
+                           ? ScoreByEvaluator(evaluator, head,
+                                              fitted.whole.Combine(inputs_.training),
+                                              inputs_.training.targets, report.penalty())
+                           : ScoreByEvaluator(evaluator, head, logits, inputs_.held_out.targets,
+                                              report.penalty()));
+    } else if (inputs_.head.has_metric() && !task_.selection().has_moving_average()) {
+      const auto& scores = report.evaluation().scores();
+      const bool is_defined =
+          !scores.empty() && scores[0].metric() == NameOf(inputs_.head.metric().name());
+      report.set_score(is_defined ? scores[0].value() : kGap);
+    }
+  }
+
   void Report(const Candidate& candidate, const FittedMixture& fitted,
               v1::CandidateReport& report) const {
     const Outputs& held_out = inputs_.held_out;
@@ -201,9 +245,10 @@ class Mixer {
     *report.mutable_ensembler() = candidate.ensembler();
     const double shares = ListMembers(candidate, fitted.whole, report);
     fitted.whole.DescribeBiases(inputs_.head, report);
-    if (task_.has_warm_starts()) KeepCrossFits(candidate, fitted, report);
+    if (task_.has_warm_starts() || !task_.with_last_layers())
+      KeepCrossFits(candidate, fitted, report);
     const Matrix<double> logits = HeldOutLogits(fitted);
-    *report.mutable_evaluation() = Evaluate(inputs_.head, logits, held_out.targets);
+    judge_.Report(logits, report);
     // A few exact weights hardly flatter the rows that they were fitted on. A matrix would.
     const double loss =
         SolvesExactly(candidate.ensembler())
@@ -212,15 +257,7 @@ class Mixer {
     report.set_penalty(fitted.whole.Penalty() + Footprint::kCharge * loss * shares);
     report.set_objective(loss + report.penalty());
 
-    const v1::SelectionSpec::Evaluator& evaluator = task_.selection().evaluator();
-    if (evaluator.rows() == v1::MixingSpec::TRAINING) {
-      report.set_score(ScoreByEvaluator(evaluator, inputs_.head,
-                                        fitted.whole.Combine(inputs_.training),
-                                        inputs_.training.targets, report.penalty()));
-    } else if (task_.selection().has_evaluator()) {
-      report.set_score(
-          ScoreByEvaluator(evaluator, inputs_.head, logits, held_out.targets, report.penalty()));
-    }
+    Score(fitted, logits, report);
     if (!report.failure().empty()) return;
     if (!std::isfinite(report.score())) report.set_failure("its score is not a finite number");
     if (!std::isfinite(report.objective()))
@@ -232,7 +269,8 @@ class Mixer {
   const std::unique_ptr<Head> head_;
   const bool fits_on_held_out_;
   const Outputs& fitting_;
-  const std::vector<int> parts_;       // Of its rows.
+  const Judge judge_;
+  const std::vector<int> parts_;       // Of the fitting rows.
   std::vector<FittedMixture> fitted_;  // By candidate.
 };
 

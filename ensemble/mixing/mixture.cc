@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ensemble/mixing/base_rate.h"
 #include "ensemble/model/weights.h"
 #include "proto/spec/resolve.h"
 
@@ -25,7 +26,8 @@ Mixture::Mixture(const v1::MixTask& task, const v1::MixTask::Candidate& candidat
     }
   }
   values_.assign(weight_count_, is_matrix_ ? 0 : 1.0 / candidate.members_size());
-  if (options_.bias()) values_.resize(weight_count_ + LogitWidth(head));
+  if (options_.bias() || MatchesBaseRate(candidate.ensembler(), head))
+    values_.resize(weight_count_ + LogitWidth(head));
 }
 
 void Mixture::StartFrom(const v1::CandidateReport& winner, const v1::Head& head) {
@@ -47,6 +49,19 @@ void Mixture::StartFrom(const v1::CandidateReport& winner, const v1::Head& head)
     old_biases.insert(old_biases.end(), bias.values().begin(), bias.values().end());
   if (has_all && old_biases.size() == biases().size())
     std::ranges::copy(old_biases, values().subspan(weight_count_).begin());
+}
+
+void Mixture::KeepMembersOf(const Mixture& other) {
+  for (size_t head = 0; head < logits_.size(); ++head) {
+    double total = 0;
+    double kept = 0;
+    for (size_t j = 0; j < members(); ++j) {
+      total += WeightsOf(j, head)[0];
+      if (other.NormOf(j) == 0) WeightsOf(j, head)[0] = 0;
+      kept += WeightsOf(j, head)[0];
+    }
+    for (size_t j = 0; j < members() && kept > 0; ++j) WeightsOf(j, head)[0] *= total / kept;
+  }
 }
 
 double Mixture::NormOf(size_t member) const {

@@ -19,6 +19,10 @@ class Mixture {
   // Takes over what fits of a winner's weights. It takes the biases too, unless it lacks a member.
   void StartFrom(const v1::CandidateReport& winner, const v1::Head& head);
 
+  // Hands the weights of the members that have none in `other` to the rest, in proportion. It is
+  // for scalar weights from 0 up.
+  void KeepMembersOf(const Mixture& other);
+
   const v1::EnsemblerSpec::ComplexityRegularized& options() const { return options_; }
   size_t members() const { return members_.size(); }
   // Among the task's subnetworks.

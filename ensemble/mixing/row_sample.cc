@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "base/status.h"
+#include "table/split/rare_events.h"
 
 namespace accrete {
 
@@ -19,17 +20,25 @@ RowSample::RowSample(const Dataset& dataset, v1::MixingSpec::Rows kind, size_t m
     folds_.resize(dataset.split.folds());
   }
   const double share = most / static_cast<double>(dataset.split.held_out_rows());
+  const auto is_rare = [&](Row row) {
+    return dataset.split.has_rare_events() &&
+           dataset.targets.labels[row] != dataset.split.rare_events().common_class();
+  };
   Random random(0);
   for (int fold = 0; fold < std::ssize(folds_); ++fold) {
-    const std::vector<Row> rows = dataset.folds.HeldOut(fold);
+    const std::vector<Row> rows = ScoredRows(dataset, fold);
     folds_[fold] = {rows.size(), rows_.size()};
     for (size_t place = 0; place < rows.size(); ++place) {
-      if (random.Uniform() >= share) continue;
+      if (random.Uniform() >= share && !is_rare(rows[place])) continue;
       folds_[fold].sampled.push_back(place);
       rows_.push_back(rows[place]);
     }
   }
-  targets_ = dataset.targets.Select(rows_);
+  targets_ = folds_.empty() ? dataset.targets.Select(rows_) : ScoredTargets(dataset, rows_);
+  // All rare events are kept, so each stands for fewer rows than the others do.
+  for (size_t i = 0; i < rows_.size() && !folds_.empty(); ++i) {
+    if (is_rare(rows_[i])) targets_.weights[i] *= std::min(share, 1.0);
+  }
 }
 
 Slice RowSample::RunOf(int fold) const {

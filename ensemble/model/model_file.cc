@@ -10,9 +10,9 @@
 namespace accrete {
 namespace {
 
-// Version 3 only added to what version 2 could hold.
+// Each version only added to what the one before could hold.
 constexpr ArchiveFormat kFormat{
-    .magic = "ACCRETE\n", .noun = "model file", .version = 3, .oldest_version = 2};
+    .magic = "ACCRETE\n", .noun = "model file", .version = 4, .oldest_version = 2};
 
 bool IsConsistent(const ModelFile& model) {
   const v1::Manifest& manifest = model.manifest;

@@ -5,6 +5,7 @@ namespace accrete {
 void DescribeWinner(const v1::CandidateReport& winner, const v1::Head& head,
                     v1::Manifest& manifest) {
   *manifest.mutable_heads() = ListHeads(head);
+  if (winner.has_decision()) *manifest.mutable_heads(0)->mutable_decision() = winner.decision();
   *manifest.mutable_biases() = winner.biases();
   manifest.set_weighs_last_layers(winner.ensembler().complexity_regularized().weights() ==
                                   v1::EnsemblerSpec::ComplexityRegularized::MATRIX);

@@ -28,7 +28,7 @@ inline void AddWeighted(std::span<const double> weights, bool is_matrix,
   }
 }
 
-// Gives a manifest the heads, and the members, weights and biases of a winner.
+// Gives a manifest the heads, and the members, weights, biases and decision of a winner.
 void DescribeWinner(const v1::CandidateReport& winner, const v1::Head& head,
                     v1::Manifest& manifest);
 

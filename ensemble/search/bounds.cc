@@ -30,7 +30,7 @@ double DefaultSizeLimit(const v1::JobSpec& spec, const TableShape& shape) {
 }  // namespace
 
 uint64_t ManifestBytesOf(const v1::Builder& builder, const v1::Head& head) {
-  return 700 + builder.ByteSizeLong() + 250 * PartsOf(head).size() + 7 * head.name().size();
+  return 700 + builder.ByteSizeLong() + 400 * PartsOf(head).size() + 11 * head.name().size();
 }
 
 v1::Cost MemberBounds(const v1::JobSpec& spec, const TableShape& shape) {
@@ -39,10 +39,11 @@ v1::Cost MemberBounds(const v1::JobSpec& spec, const TableShape& shape) {
   std::optional<double> limit = SizeLimit(spec);
   if (!limit && spec.generator().has_portfolio()) limit = DefaultSizeLimit(spec, shape);
   if (limit) {
-    // The winner's report takes no more than a member's.
+    // The winner's report takes no more than a member's. It brings biases and a decision.
     const auto described = static_cast<double>(
         spec.ByteSizeLong() + shape.schema.ByteSizeLong() + shape.head.ByteSizeLong() +
-        ManifestBytesOf({}, shape.head) + sizeof(double) * LogitWidth(shape.head));
+        ManifestBytesOf({}, shape.head) + shape.head.metric().ByteSizeLong() +
+        3 * sizeof(double) * LogitWidth(shape.head));
     bounds.set_bytes(static_cast<uint64_t>(
         std::max(*limit * (1 - kShareForReports) - described - kFixedBytes, 1.0)));
   }

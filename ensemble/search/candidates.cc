@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include <algorithm>
 #include "absl/strings/str_cat.h"
 #include "proto/spec/options.h"
 
@@ -35,11 +36,14 @@ std::vector<Group> FormGroups(v1::JobSpec::Strategy strategy, const Lineup& line
 std::vector<Candidate> ListCandidates(const v1::JobSpec& spec, const Lineup& lineup) {
   std::vector<Candidate> candidates;
   std::map<std::string, int> seen;
+  std::vector<int> strategies(spec.strategies().begin(), spec.strategies().end());
+  if (lineup.is_recipe)
+    strategies = {std::ranges::count(strategies, spec.POOL) > 0 ? spec.POOL : spec.ALL};
   for (const v1::EnsemblerSpec& ensembler : spec.ensemblers()) {
     std::string kind = ChosenKind(ensembler);
     if (const int count = ++seen[kind]; count > 1) absl::StrAppend(&kind, "_", count);
-    for (int i = 0; i < spec.strategies_size(); ++i) {
-      for (Group& group : FormGroups(spec.strategies(i), lineup)) {
+    for (const int strategy : strategies) {
+      for (Group& group : FormGroups(static_cast<v1::JobSpec::Strategy>(strategy), lineup)) {
         absl::StrAppend(&group.name, "_", kind);
         candidates.push_back({std::move(group), &ensembler});
       }

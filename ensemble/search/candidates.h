@@ -17,6 +17,7 @@ struct Lineup {
   std::vector<std::string> incumbent;
   std::vector<Newcomer> newcomers;
   std::vector<std::string> pool;  // All that the job has kept, the newcomers too.
+  bool is_recipe = false;         // The newcomers are the spec's `recipe`, and go together.
 };
 
 // The members of one candidate ensemble.

@@ -7,12 +7,14 @@
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "ensemble/metrics/metrics.h"
+#include "ensemble/generators/family.h"
 #include "ensemble/search/candidates.h"
+#include "proto/spec/metric.h"
 #include "proto/spec/resolve.h"
 #include "subnetworks/training/described_net.h"
 #include "subnetworks/training/given_predictions.h"
 #include "table/bagging.h"
+#include "table/metric.h"
 
 namespace accrete {
 namespace {
@@ -37,6 +39,13 @@ absl::Status CheckColumns(const Names& wanted, const v1::Schema& schema) {
 absl::Status CheckGraph(const v1::NetRecipe& net, const v1::Schema& schema, const v1::Head& head) {
   const auto outline = [&](const NetInputOptions& options) -> absl::StatusOr<NetInputs> {
     RETURN_IF_ERROR(CheckColumns(options.columns, schema));
+    for (const v1::Column& column : schema.columns()) {
+      if (column.monotone() == v1::Column::FREE ||
+          std::ranges::count(options.columns, column.name()) == 0)
+        continue;
+      return BadInput("a graph of `layers` cannot keep ", Quote(column.name()),
+                      " monotone; leave it out of the input, or use a perceptron");
+    }
     return OutlineNetInputs(schema, head, options);
   };
   FrozenLayers none;
@@ -46,11 +55,11 @@ absl::Status CheckGraph(const v1::NetRecipe& net, const v1::Schema& schema, cons
 
 // Whether any net of the pool could bring that layer.
 absl::Status CheckFrozen(const std::string& name, const v1::JobSpec& spec) {
-  for (const v1::Builder& builder : spec.generator().pool().builders()) {
-    for (const v1::LayerSpec& layer : builder.net().layers()) {
+  for (const v1::Builder* builder : BuildersOf(spec)) {
+    for (const v1::LayerSpec& layer : builder->net().layers()) {
       if (layer.name() == name && !layer.has_frozen()) return absl::OkStatus();
     }
-    for (int depth = 0; depth < builder.net().hidden_size(); ++depth) {
+    for (int depth = 0; depth < builder->net().hidden_size(); ++depth) {
       if (name == absl::StrCat("dense_", depth)) return absl::OkStatus();
     }
   }
@@ -63,8 +72,7 @@ absl::Status CheckPredictions(const v1::Builder& builder, const v1::DatasetHeade
       header.split().kind() != v1::Split::VALIDATION_FILE) {
     return BadInput(
         "it would win by memory on rows that it was trained on; give --validation with rows that "
-        "it "
-        "has not seen, or set `rows_are_new: true` if it has seen none of this table's");
+        "it has not seen, or set `rows_are_new: true` if it has seen none of this table's");
   }
   return FindPredictions(builder, header.schema(), head).status();
 }
@@ -98,10 +106,30 @@ absl::Status CheckEvaluator(const v1::SelectionSpec::Evaluator& evaluator, const
                         : std::ranges::find(names, evaluator.head());
   if (name == names.end())
     return BadInput("its `head` must be one of ", NearestNames(evaluator.head(), names));
-  const Names metrics = MetricsOf(heads[static_cast<int>(name - names.begin())]);
+  Names metrics;
+  for (const v1::Metric& metric : MetricsOf(heads[static_cast<int>(name - names.begin())]))
+    metrics.push_back(NameOf(metric.name()));
   if (std::ranges::count(metrics, evaluator.metric()) > 0) return absl::OkStatus();
   return BadInput("the head ", Quote(*name), " has no metric ", Quote(evaluator.metric()),
                   "; choose adanet_loss, loss, ", absl::StrJoin(metrics, ", "));
+}
+
+// The data set carries the metric and the constraints to the workers.
+absl::Status CheckGoals(const v1::JobSpec& spec, const v1::DatasetHeader& header) {
+  v1::Head plain = header.heads(0);
+  plain.clear_metric();
+  ASSIGN_OR_RETURN(const v1::Metric wanted, MetricFor(spec.metric(), plain));
+  bool agrees =
+      wanted.SerializeAsString() == MetricsOf(header.heads(0)).front().SerializeAsString() &&
+      spec.has_threshold() == plain.decision().is_fixed();
+  for (const v1::Column& column : header.schema().columns()) {
+    const auto given = std::ranges::find(spec.columns(), column.name(), &v1::ColumnSpec::name);
+    agrees &=
+        column.monotone() == (given == spec.columns().end() ? v1::Column::FREE : given->monotone());
+  }
+  if (agrees) return absl::OkStatus();
+  return BadInput(
+      "the data set has another metric, threshold or constraint; prepare it with this same spec");
 }
 
 absl::Status CheckReplay(const v1::JobSpec& spec) {
@@ -131,12 +159,17 @@ absl::Status CheckFeasible(const v1::JobSpec& spec, const v1::DatasetHeader& hea
     RETURN_IF_ERROR(At(PlaceOfBuilder(spec, i),
                        CheckBuilder(spec.generator().pool().builders(i), spec, header, head)));
   }
-  using Portfolio = v1::GeneratorSpec::Portfolio;
-  const auto& without = spec.generator().portfolio().without();
-  if (!IsPlain(head) && std::ranges::count(without, Portfolio::NETS) > 0 &&
-      std::ranges::count(without, Portfolio::BOOSTED_TREES) > 0) {
-    return BadInput("extra trees do not serve these heads; keep nets or boosted trees");
+  for (const v1::Builder& builder : spec.recipe())
+    RETURN_IF_ERROR(
+        At("the recipe's " + Quote(builder.name()), CheckBuilder(builder, spec, header, head)));
+  if (const TableShape shape = ShapeOf(header);
+      spec.generator().has_portfolio() && SurveyFamilies(spec, {shape}).empty()) {
+    return BadInput(IsPlain(head)
+                        ? "extra trees cannot keep to --monotone, and there is no other column"
+                        : "extra trees do not serve these heads",
+                    "; keep nets or boosted trees");
   }
+  RETURN_IF_ERROR(CheckGoals(spec, header));
   if (WeighsLastLayers(spec) && header.split().folds() > 1)
     return BadInput("matrix weights need a single fold; prepare the data set with this same spec");
   RETURN_IF_ERROR(

@@ -54,7 +54,7 @@ int Search::CountOpenIterations() const {
 bool Search::MayBeginIteration() const {
   const int open = CountOpenIterations();
   const int next = static_cast<int>(reports_.size()) + open;
-  return open <= spec_.lookahead() && HasBuilderFor(spec_.generator(), next) &&
+  return open <= spec_.lookahead() && HasBuilderFor(spec_, next) &&
          (!spec_.has_iterations() || next < spec_.iterations());
 }
 
@@ -97,13 +97,14 @@ IterationPlan Search::BeginIteration(std::optional<TimeBudget> budget) {
   const int ahead = CountOpenIterations();
   const SearchHistory history =
       HistoryFor(static_cast<int>(reports_.size()) + ahead, std::move(budget));
-  const Proposal proposal = Propose(spec_.generator(), history);
+  const Proposal proposal = Propose(spec_, history);
   const Forecast forecast(history);
   IterationPlan plan{.time_share = proposal.time_share};
   const size_t first = pool_.all().size();
   for (const auto& [builder, give_up_loss] : proposal.entries) {
+    const std::string name = NameSubnetwork(history.iteration, builder.name());
     Subnetwork& subnetwork = pool_.all().emplace_back();
-    subnetwork.report.set_name(Prefixed(history.iteration, builder.name()));
+    subnetwork.report.set_name(name);
     subnetwork.iterations_ahead = ahead;
     CapSteps(*subnetwork.report.mutable_builder() = builder);
     subnetwork.seed = DeriveSeed(DeriveSeed(spec_.seed(), subnetwork.name()), builder.seed());
@@ -240,13 +241,15 @@ std::optional<std::string> Search::ReasonToStop() const {
       spec_.generator().has_portfolio() && reports_.size() == 1 && spec_.iterations() != 1;
   if (incumbent() == nullptr && !may_recover)
     return "no model could be trained; " + ExplainFailure(reports_.back());
-  if (spec_.has_iterations() && std::ssize(reports_) >= spec_.iterations())
-    return "it reached the limit on iterations";
+  if (spec_.has_iterations() && std::ssize(reports_) >= spec_.iterations()) {
+    return spec_.iterations() == RecipeIterations(spec_) ? "it has trained the recipe"
+                                                         : "it reached the limit on iterations";
+  }
   if (spec_.has_max_steps() && CountSteps() >= spec_.max_steps())
     return "it reached the limit on steps";
-  if (!HasBuilderFor(spec_.generator(), static_cast<int>(reports_.size())))
+  if (!HasBuilderFor(spec_, static_cast<int>(reports_.size())))
     return absl::StrCat("the pool has no builder for iteration ", reports_.size());
-  if (spec_.has_iterations() || std::ssize(reports_) < spec_.replay_size() ||
+  if (spec_.has_iterations() || std::ssize(reports_) < spec_.replay_size() || FollowsRecipe() ||
       std::ssize(reports_) - patient_from_ <= spec_.patience()) {
     return std::nullopt;
   }
@@ -259,6 +262,16 @@ std::optional<std::string> Search::ReasonToStop() const {
 
 const v1::CandidateReport* Search::incumbent() const {
   return reports_.empty() ? nullptr : Winner(reports_.back());
+}
+
+bool Search::FollowsRecipe() const { return std::ssize(reports_) < RecipeIterations(spec_); }
+
+// Only a recipe has builders of the same name.
+std::string Search::NameSubnetwork(int iteration, const std::string& builder) const {
+  std::string name = Prefixed(iteration, builder);
+  for (int copy = 2; pool_.Find(name) != nullptr; ++copy)
+    name = absl::StrCat(Prefixed(iteration, builder), ".", copy);
+  return name;
 }
 
 v1::Task Search::NewTask(uint64_t id) const {

@@ -102,9 +102,14 @@ class Search {
   // The incumbent as a model file's manifest, and the hashes of the sections that follow it.
   v1::Manifest Manifest() const;
   std::vector<std::string> ModelBlobs() const;
+  // The hashes of its members' held-out logits, by fold.
+  std::vector<std::vector<std::string>> HeldOutBlobs() const;
 
  private:
   SearchHistory HistoryFor(int iteration, std::optional<TimeBudget> budget) const;
+  // Whether the next iteration to be committed is one of the spec's `recipe`.
+  bool FollowsRecipe() const;
+  std::string NameSubnetwork(int iteration, const std::string& builder) const;
   v1::Task NewTask(uint64_t id) const;
   v1::Task TrainingTask(uint64_t id, const Subnetwork& subnetwork, int fold) const;
   v1::Elders DescribeElders(int fold) const;

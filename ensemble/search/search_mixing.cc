@@ -37,7 +37,7 @@ std::optional<v1::Task> Search::BeginMixing() {
 
 v1::MixTask Search::DescribeMixing() const {
   v1::MixTask task;
-  Lineup lineup;
+  Lineup lineup{.is_recipe = FollowsRecipe()};
   *task.mutable_bounds() = bounds_;
   DescribeOptions(task);
   const bool runs_models = task.with_last_layers() || task.drop_out() ||
@@ -136,9 +136,10 @@ void Search::Commit(const v1::MixResult& mixed) {
       AddCost(pool_.Find(member.name())->report.cost(), cost);
   }
   // A replay that keeps the incumbent has no other candidate.
-  const Incumbent fate =
-      spec_.force_grow() || ReplayedGroup(0) ? Incumbent::kMustBeLeft : Incumbent::kMayStay;
-  MarkWinner(spec_, incumbent() == nullptr ? Incumbent::kNone : fate, report);
+  const Incumbent fate = spec_.force_grow() || FollowsRecipe() || ReplayedGroup(0)
+                             ? Incumbent::kMustBeLeft
+                             : Incumbent::kMayStay;
+  MarkWinner(spec_, incumbent() == nullptr ? Incumbent::kNone : fate, reports_, report);
   report.set_replay_index(ReplayIndexOf(Winner(report)));
 
   auto evaluation = mixed.evaluations().begin();

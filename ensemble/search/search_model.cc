@@ -82,6 +82,15 @@ std::vector<std::string> Search::ModelBlobs() const {
   return hashes;
 }
 
+std::vector<std::vector<std::string>> Search::HeldOutBlobs() const {
+  std::vector<std::vector<std::string>> members;
+  for (const v1::CandidateReport::Member& member : incumbent()->members()) {
+    std::vector<std::string>& hashes = members.emplace_back();
+    for (const auto& fold : pool_.Find(member.name())->folds) hashes.push_back(fold->logits());
+  }
+  return members;
+}
+
 std::map<std::string, std::string> Search::EarlierModels() const {
   std::map<std::string, std::string> hashes;
   for (int i = 0; incumbent() != nullptr && i < incumbent()->members_size(); ++i) {

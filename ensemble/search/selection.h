@@ -1,6 +1,7 @@
 #ifndef ACCRETE_ENSEMBLE_SEARCH_SELECTION_H_
 #define ACCRETE_ENSEMBLE_SEARCH_SELECTION_H_
 
+#include <span>
 #include "accrete/v1/report.pb.h"
 #include "accrete/v1/spec.pb.h"
 
@@ -11,10 +12,15 @@ double RankOf(const v1::CandidateReport& candidate, const v1::JobSpec& spec);
 
 // Includes the best candidate, or the earliest of equals, which is the incumbent if there is one.
 // One that must be left wins only if no other can. The losers' weights and biases are dropped.
+//
+// Under a job's metric, all within a quarter of a standard error of the best so far count as equal
+// to it, and the lowest objective wins among them. Otherwise an early stroke of luck would stand
+// for good.
 enum class Incumbent { kNone, kMayStay, kMustBeLeft };
-void MarkWinner(const v1::JobSpec& spec, Incumbent incumbent, v1::IterationReport& report);
+void MarkWinner(const v1::JobSpec& spec, Incumbent incumbent,
+                std::span<const v1::IterationReport> earlier, v1::IterationReport& report);
 
-// Leaves one number for each member.
+// Leaves one number for each member, and no decision.
 void DropWeights(v1::CandidateReport& candidate);
 
 }  // namespace accrete

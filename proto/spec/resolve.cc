@@ -97,6 +97,7 @@ absl::StatusOr<v1::JobSpec> ResolveSpec(v1::JobSpec spec) {
   RETURN_IF_ERROR(CheckBounds(spec));
   RETURN_IF_ERROR(CheckPlacement(spec));
   RETURN_IF_ERROR(ResolveMixing(spec));
+  RETURN_IF_ERROR(CheckConstraints(spec));
   FillDefaults(spec);
   return spec;
 }
@@ -104,8 +105,8 @@ absl::StatusOr<v1::JobSpec> ResolveSpec(v1::JobSpec spec) {
 absl::Status ResolveLimits(v1::JobSpec& spec) {
   RETURN_IF_ERROR(CheckRanges(spec));
   if (!spec.has_time() && !spec.has_iterations() && !spec.has_max_steps()) {
-    spec.replay().empty() ? spec.set_time(std::string(kDefaultTime))
-                          : spec.set_iterations(spec.replay_size());
+    const int given = std::max(spec.replay_size(), RecipeIterations(spec));
+    given == 0 ? spec.set_time(std::string(kDefaultTime)) : spec.set_iterations(given);
   }
   if (!spec.has_time()) return absl::OkStatus();
   RETURN_IF_ERROR(ParseTime(spec.time()).status());

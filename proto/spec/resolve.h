@@ -29,15 +29,26 @@ std::vector<std::string> LabelColumns(const v1::JobSpec& spec);
 
 // "generator.pool.builders[1] ('net')", for messages.
 std::string PlaceOfBuilder(const v1::JobSpec& spec, int place);
+// Those of its pool and of its recipe.
+std::vector<const v1::Builder*> BuildersOf(const v1::JobSpec& spec);
 bool IsProposedIn(const v1::Builder& builder, int iteration);
-// Whether the generator has any builder for it.
-bool HasBuilderFor(const v1::GeneratorSpec& generator, int iteration);
+// Whether the recipe or the generator has any builder for it.
+bool HasBuilderFor(const v1::JobSpec& spec, int iteration);
+// How many iterations the spec's `recipe` takes.
+int RecipeIterations(const v1::JobSpec& spec);
+
+// Whether the spec's `families` admit that one, or this builder.
+bool Allows(const v1::JobSpec& spec, v1::JobSpec::Family family);
+bool Allows(const v1::JobSpec& spec, const v1::Builder& builder);
+bool HasMonotoneColumns(const v1::JobSpec& spec);
 // Whether it reads the incumbent's hidden layers.
 bool ReadsFrozenLayers(const v1::NetRecipe& net);
 // Whether it does that or learns from the incumbent's predictions.
 bool NeedsElders(const v1::NetRecipe& net);
 
 bool UsesTrainingRows(const v1::MixingSpec& mixing, const v1::SelectionSpec& selection);
+// Whether its winners can be trained again without its losers.
+bool CanReplay(const v1::JobSpec& spec);
 bool SolvesExactly(const v1::EnsemblerSpec& ensembler);
 bool WeighsLastLayers(const v1::EnsemblerSpec& ensembler);
 bool WeighsLastLayers(const v1::JobSpec& spec);

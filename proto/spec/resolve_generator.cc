@@ -96,14 +96,15 @@ absl::Status CheckBuilder(v1::Builder& builder, const v1::JobSpec& spec) {
 }
 
 // An empty iteration ends the job, so it may only come after the last of every builder.
-absl::Status CheckNoIterationIsEmpty(const v1::GeneratorSpec& generator) {
+absl::Status CheckNoIterationIsEmpty(const v1::JobSpec& spec) {
   constexpr int kMostChecked = 1000;
   int empty = 0;
-  while (empty < kMostChecked && HasBuilderFor(generator, empty)) ++empty;
+  while (empty < kMostChecked && HasBuilderFor(spec, empty)) ++empty;
   const auto comes_later = [&](const v1::Builder& builder) {
     return !builder.has_last_iteration() || builder.last_iteration() > empty;
   };
-  if (empty == kMostChecked || std::ranges::none_of(generator.pool().builders(), comes_later))
+  if (empty == kMostChecked ||
+      std::ranges::none_of(spec.generator().pool().builders(), comes_later))
     return absl::OkStatus();
   return BadInput("the pool has no builder for iteration ", empty,
                   ", which would end the job; add one, or give each a `last_iteration` before it");
@@ -122,7 +123,25 @@ absl::Status ResolvePool(v1::JobSpec& spec) {
     if (!builder.has_complexity()) builder.set_complexity(0);
     builder = ResolveBuilder(builder);
   }
-  return CheckNoIterationIsEmpty(spec.generator());
+  return CheckNoIterationIsEmpty(spec);
+}
+
+// Its builders may share a name, as a model's members do that one builder gave.
+absl::Status ResolveRecipe(v1::JobSpec& spec) {
+  int iterations = 0;
+  for (int i = 0; i < spec.recipe_size(); ++i) {
+    v1::Builder& builder = *spec.mutable_recipe(i);
+    const std::string place = absl::StrCat("recipe[", i, "]");
+    if (!builder.has_name()) builder.set_name(absl::StrCat(ChosenKind(builder), i));
+    RETURN_IF_ERROR(At(place, CheckBuilder(builder, spec)));
+    RETURN_IF_ERROR(
+        At(place, RefuseOptions(builder, {"last_iteration", "every"}, "it is trained only once")));
+    if (builder.first_iteration() > iterations)
+      return BadInput(place, ": no builder before it is for iteration ", iterations, "; add one");
+    iterations = std::max(iterations, builder.first_iteration() + 1);
+    builder = ResolveBuilder(builder);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status ResolveSimpleDnn(v1::JobSpec& spec) {
@@ -139,14 +158,11 @@ absl::Status ResolveSimpleDnn(v1::JobSpec& spec) {
 }  // namespace
 
 absl::Status ResolveGenerator(v1::JobSpec& spec) {
+  RETURN_IF_ERROR(ResolveRecipe(spec));
   if (spec.generator().has_pool()) return ResolvePool(spec);
   if (spec.generator().has_simple_dnn()) return ResolveSimpleDnn(spec);
-  using Portfolio = v1::GeneratorSpec::Portfolio;
-  const auto& without = spec.mutable_generator()->mutable_portfolio()->without();
-  for (const int family : {Portfolio::NETS, Portfolio::BOOSTED_TREES, Portfolio::EXTRA_TREES}) {
-    if (std::ranges::count(without, family) == 0) return absl::OkStatus();
-  }
-  return BadInput("the portfolio cannot be `without` all three families; keep one");
+  spec.mutable_generator()->mutable_portfolio();
+  return absl::OkStatus();
 }
 
 absl::Status CheckOptimizer(const v1::OptimizerSpec& optimizer, const v1::ScheduleSpec& schedule) {
@@ -179,11 +195,19 @@ absl::Status CheckAreInputs(const google::protobuf::RepeatedPtrField<std::string
   return absl::OkStatus();
 }
 
+std::vector<const v1::Builder*> BuildersOf(const v1::JobSpec& spec) {
+  std::vector<const v1::Builder*> builders;
+  for (const auto* list : {&spec.generator().pool().builders(), &spec.recipe()}) {
+    for (const v1::Builder& builder : *list) builders.push_back(&builder);
+  }
+  return builders;
+}
+
 std::vector<const v1::NetRecipe*> NetsOf(const v1::JobSpec& spec) {
-  if (spec.generator().has_simple_dnn()) return {&spec.generator().simple_dnn().net()};
   std::vector<const v1::NetRecipe*> nets;
-  for (const v1::Builder& builder : spec.generator().pool().builders()) {
-    if (builder.has_net()) nets.push_back(&builder.net());
+  if (spec.generator().has_simple_dnn()) nets.push_back(&spec.generator().simple_dnn().net());
+  for (const v1::Builder* builder : BuildersOf(spec)) {
+    if (builder->has_net()) nets.push_back(&builder->net());
   }
   return nets;
 }
@@ -218,10 +242,17 @@ bool IsProposedIn(const v1::Builder& builder, int iteration) {
          (iteration - builder.first_iteration()) % std::max(builder.every(), 1) == 0;
 }
 
-bool HasBuilderFor(const v1::GeneratorSpec& generator, int iteration) {
-  return !generator.has_pool() ||
-         std::ranges::any_of(generator.pool().builders(),
+bool HasBuilderFor(const v1::JobSpec& spec, int iteration) {
+  return !spec.generator().has_pool() || iteration < RecipeIterations(spec) ||
+         std::ranges::any_of(spec.generator().pool().builders(),
                              [&](const v1::Builder& one) { return IsProposedIn(one, iteration); });
+}
+
+int RecipeIterations(const v1::JobSpec& spec) {
+  int iterations = 0;
+  for (const v1::Builder& builder : spec.recipe())
+    iterations = std::max(iterations, builder.first_iteration() + 1);
+  return iterations;
 }
 
 bool ReadsFrozenLayers(const v1::NetRecipe& net) {

@@ -3,6 +3,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "proto/spec/metric.h"
 #include "proto/spec/options.h"
 #include "proto/spec/parts.h"
 #include "proto/spec/resolve.h"
@@ -32,15 +33,34 @@ absl::Status CheckHead(const v1::HeadSpec& head, bool is_alone) {
   return absl::OkStatus();
 }
 
+absl::Status ResolveGoal(v1::JobSpec& spec) {
+  if (spec.heads_size() > 1 && (spec.has_metric() || spec.has_threshold())) {
+    return BadInput(
+        "--metric and --threshold are for a job with one head; for several, a spec's "
+        "`selection.evaluator` picks by one head's metric");
+  }
+  if (!spec.has_metric()) return absl::OkStatus();
+  RETURN_IF_ERROR(At("metric", ResolveMetric(*spec.mutable_metric())));
+  if (CanFitFor(spec.metric().name())) return absl::OkStatus();
+  return BadInput("a model can have perfect ", NameOf(spec.metric().name()),
+                  " and be of no use; fit for ",
+                  spec.metric().name() == v1::Metric::COVERAGE
+                      ? "pinball"
+                      : "f1, recall_at_precision:0.8 or cost:fp=1,fn=20");
+}
+
 }  // namespace
 
 absl::Status ResolveHeads(v1::JobSpec& spec) {
+  RETURN_IF_ERROR(ResolveGoal(spec));
   if (spec.heads().empty()) {
     return spec.label().empty() ? BadInput("name the column to predict with --label")
                                 : absl::OkStatus();
   }
-  if (spec.has_label() || spec.has_task())
-    return BadInput("the spec's `heads` take the place of --label and --task; leave those out");
+  if (spec.has_label() || spec.has_task() || spec.has_positive()) {
+    return BadInput(
+        "the spec's `heads` take the place of --label, --task and --positive; leave those out");
+  }
   if (spec.heads_size() > kMostHeads)
     return BadInput("there are ", spec.heads_size(), " heads, and the limit is ", kMostHeads);
   std::set<std::string> names;
@@ -59,9 +79,11 @@ std::vector<v1::HeadSpec> HeadsOf(const v1::JobSpec& spec) {
   if (heads.empty()) {
     heads.emplace_back().set_name(spec.label());
     heads.back().set_task(spec.task());
+    if (spec.has_positive()) heads.back().set_positive(spec.positive());
   }
   for (v1::HeadSpec& head : heads) {
     if (!head.has_column()) head.set_column(head.name());
+    if (head.task() == v1::Head::AUTO) head.set_task(KindFor(spec.metric().name()));
     if (head.task() != v1::Head::QUANTILE || !head.quantiles().empty()) continue;
     for (const double level : {0.1, 0.5, 0.9}) head.add_quantiles(level);
   }

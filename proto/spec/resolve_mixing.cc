@@ -2,6 +2,7 @@
 #include <set>
 
 #include "base/status.h"
+#include "proto/spec/metric.h"
 #include "proto/spec/options.h"
 #include "proto/spec/parts.h"
 #include "proto/spec/resolve.h"
@@ -96,14 +97,12 @@ absl::Status ResolveEvaluator(v1::SelectionSpec::Evaluator& evaluator) {
   }
   if (evaluator.metric() == "adanet_loss" || evaluator.metric() == "loss")
     RETURN_IF_ERROR(RefuseOptions(evaluator, {"head"}, "that metric is of all heads together"));
-  const std::set<std::string> higher_is_better = {"accuracy", "auc", "average_precision", "f1",
-                                                  "r2"};
   if (!evaluator.has_goal()) {
     if (evaluator.metric() == "coverage")
       return BadInput(
           "neither more nor less coverage is better as such; use pinball, or give `goal`");
-    evaluator.set_goal(higher_is_better.contains(evaluator.metric()) ? evaluator.MAXIMIZE
-                                                                     : evaluator.MINIMIZE);
+    evaluator.set_goal(HigherIsBetter(evaluator.metric()) ? evaluator.MAXIMIZE
+                                                          : evaluator.MINIMIZE);
   }
   return absl::OkStatus();
 }
@@ -172,8 +171,9 @@ absl::Status ResolveMixing(v1::JobSpec& spec) {
     RETURN_IF_ERROR(At("selection.evaluator",
                        ResolveEvaluator(*spec.mutable_selection()->mutable_evaluator())));
   }
-  if (!spec.replay().empty() && (spec.generator().has_portfolio() ||
-                                 std::ranges::count(spec.strategies(), v1::JobSpec::POOL) > 0)) {
+  if (!spec.replay().empty() && !spec.recipe().empty())
+    return BadInput("`replay` and `recipe` both say what to train first; keep one");
+  if (!spec.replay().empty() && !CanReplay(spec)) {
     return BadInput(
         "`replay` trains only the winners, while the portfolio and the `pool` strategy depend on "
         "the losers too; replay a job of simple_dnn or of a pool of builders");
@@ -187,6 +187,11 @@ absl::Status ResolveMixing(v1::JobSpec& spec) {
 bool UsesTrainingRows(const v1::MixingSpec& mixing, const v1::SelectionSpec& selection) {
   return mixing.rows() == v1::MixingSpec::TRAINING ||
          selection.evaluator().rows() == v1::MixingSpec::TRAINING;
+}
+
+bool CanReplay(const v1::JobSpec& spec) {
+  return !spec.generator().has_portfolio() && spec.recipe().empty() &&
+         std::ranges::count(spec.strategies(), v1::JobSpec::POOL) == 0;
 }
 
 bool SolvesExactly(const v1::EnsemblerSpec& ensembler) {

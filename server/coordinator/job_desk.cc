@@ -44,12 +44,15 @@ absl::StatusOr<v1::JobSpec> CheckSubmission(const v1::SubmitJobRequest& request)
 absl::Status CheckTaskCount(const v1::JobSpec& spec, const v1::DatasetHeader& header) {
   const int64_t per_builder = int64_t{header.split().folds()} * (1 + spec.lookahead());
   // Each task has a copy of its builder.
-  if (spec.generator().ByteSizeLong() * per_builder > 2 * kLargestSpec) {
+  size_t bytes = spec.generator().ByteSizeLong();
+  for (const v1::Builder& builder : spec.recipe()) bytes += builder.ByteSizeLong();
+  if (bytes * per_builder > 2 * kLargestSpec) {
     return absl::ResourceExhaustedError(absl::StrCat(
         "the generator's size times the folds and open iterations is over the limit of ",
         2 * kLargestSpec / 1'000'000, " MB; use fewer or shorter builders"));
   }
-  const int64_t tasks = spec.generator().pool().builders_size() * per_builder;
+  const int64_t tasks = spec.generator().pool().builders_size() * per_builder +
+                        int64_t{spec.recipe_size()} * header.split().folds();
   if (tasks <= kMostTasksAtATime) return absl::OkStatus();
   return absl::ResourceExhaustedError(
       absl::StrCat("the job would have ", tasks, " tasks at a time, and the limit is ",
@@ -242,6 +245,23 @@ absl::StatusOr<JobDesk::Model> JobDesk::OpenModel(const v1::TokenInfo& caller,
     version.Add(hash);
   }
   return Model{StreamModel(manifest, std::move(folds)), version.Finish()};
+}
+
+absl::StatusOr<JobDesk::HeldOut> JobDesk::ReadHeldOut(const std::string& id) {
+  const Ledger::Lock lock = ledger_.TakeLock();
+  ASSIGN_OR_RETURN(const Ledger::JobPointer job, ledger_.Open(id));
+  const Search& search = job->search();
+  if (search.incumbent() == nullptr)
+    return absl::FailedPreconditionError(absl::StrCat("job ", id, " has no model"));
+  HeldOut held_out{*search.incumbent()};
+  ASSIGN_OR_RETURN(held_out.dataset, store_.blobs().Peek(search.dataset(), 0, SIZE_MAX));
+  for (const std::vector<std::string>& hashes : search.HeldOutBlobs()) {
+    std::vector<Blob>& folds = held_out.logits.emplace_back();
+    for (const std::string& hash : hashes) {
+      ASSIGN_OR_RETURN(folds.emplace_back(), store_.blobs().ReadIfWithin(hash, SIZE_MAX));
+    }
+  }
+  return held_out;
 }
 
 absl::StatusOr<v1::JobRecord> JobDesk::ReadOwnJob(const v1::TokenInfo& caller,

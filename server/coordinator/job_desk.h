@@ -51,6 +51,14 @@ class JobDesk {
   };
   absl::StatusOr<Model> OpenModel(const v1::TokenInfo& caller, const std::string& id);
 
+  // What the held-out predictions of that model are made from. Only `fit` asks, in its own process.
+  struct HeldOut {
+    v1::CandidateReport winner;
+    Blob dataset;
+    std::vector<std::vector<Blob>> logits;  // By member and fold.
+  };
+  absl::StatusOr<HeldOut> ReadHeldOut(const std::string& id);
+
  private:
   // These two need the ledger's lock.
   absl::StatusOr<v1::JobRecord> ReadOwnJob(const v1::TokenInfo& caller, const std::string& id);

@@ -18,7 +18,7 @@ absl::Status Job::Resume(const v1::ResumeJobRequest& request, Moment moment) {
         absl::StrCat("job ", id(), " has taken that many steps already; give it more"));
   }
   if (has_budget && search_.CountOpenIterations() == 0 &&
-      !HasBuilderFor(search_.spec().generator(), static_cast<int>(search_.reports().size()))) {
+      !HasBuilderFor(search_.spec(), static_cast<int>(search_.reports().size()))) {
     return absl::FailedPreconditionError(absl::StrCat(
         "the pool of job ", id(), " has no builder for its next iteration; submit a new job"));
   }

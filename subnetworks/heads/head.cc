@@ -205,10 +205,6 @@ double MeanLoss(const Head& head, std::span<const float> logits, const Targets& 
   return loss / weight;
 }
 
-size_t LikeliestClass(std::span<const double> chances) {
-  return std::ranges::max_element(chances) - chances.begin();
-}
-
 Matrix<double> PredictAll(const Head& head, const Matrix<double>& logits) {
   Matrix<double> predictions(logits.rows(), head.prediction_width());
   for (size_t row = 0; row < logits.rows(); ++row) head.Predict(logits[row], predictions[row]);

@@ -52,9 +52,6 @@ std::vector<double> PriorLogits(const v1::Head& head);
 // The loss of row-by-row logits, weighted by example.
 double MeanLoss(const Head& head, std::span<const float> logits, const Targets& targets);
 
-// The first of the most probable classes.
-size_t LikeliestClass(std::span<const double> chances);
-
 Matrix<double> PredictAll(const Head& head, const Matrix<double>& logits);
 
 }  // namespace accrete

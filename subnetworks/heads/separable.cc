@@ -1,9 +1,11 @@
 #include "subnetworks/heads/separable.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <utility>
 #include <vector>
+#include "table/heads.h"
 
 namespace accrete {
 namespace {
@@ -41,6 +43,41 @@ struct SquaredError {
   double Predict(double logit) const { return mean + deviation * logit; }
 
   double mean = 0;
+  double deviation = 1;
+};
+
+// The same for the log of one more than the label.
+struct SquaredLogError {
+  double Loss(double logit, double label) const { return logs.Loss(logit, std::log1p(label)); }
+  double Slope(double logit, double label) const { return logs.Slope(logit, std::log1p(label)); }
+  double Curvature(double logit, double label) const { return logs.Curvature(logit, label); }
+  double SafeCurvature(double logit, double label) const { return Curvature(logit, label); }
+  double Predict(double logit) const {
+    return std::expm1(std::clamp(logs.Predict(logit), 0.0, std::log(DBL_MAX) - 1));
+  }
+
+  SquaredError logs;
+};
+
+// In deviations, with its corner rounded so that mixing can take Newton steps.
+struct AbsoluteError {
+  static constexpr double kCorner = kAbsoluteCorner;
+
+  double Error(double logit, double label) const { return logit - (label - median) / deviation; }
+  static double Rounded(double error) { return std::sqrt(error * error + kCorner * kCorner); }
+  double Loss(double logit, double label) const { return Rounded(Error(logit, label)) - kCorner; }
+  double Slope(double logit, double label) const {
+    return Error(logit, label) / Rounded(Error(logit, label));
+  }
+  double Curvature(double logit, double label) const {
+    return kCorner * kCorner / std::pow(Rounded(Error(logit, label)), 3);
+  }
+  double SafeCurvature(double logit, double label) const {
+    return AbsoluteCurvature(Error(logit, label));
+  }
+  double Predict(double logit) const { return median + deviation * logit; }
+
+  double median = 0;
   double deviation = 1;
 };
 
@@ -184,7 +221,11 @@ std::unique_ptr<Head> HeadOf(std::vector<Term> terms) {
 
 }  // namespace
 
+double AbsoluteCurvature(double error) { return 1 / (std::abs(error) + 0.1); }
+
 std::unique_ptr<Head> MakeSeparableHead(const v1::Head& head) {
+  if (FitsMedian(head)) return HeadOf(std::vector{AbsoluteError{head.mean(), head.deviation()}});
+  if (FitsLog(head)) return HeadOf(std::vector{SquaredLogError{{head.mean(), head.deviation()}}});
   if (head.kind() == v1::Head::BINARY) return std::make_unique<BinaryHead>(PriorLogits(head)[0]);
   if (head.kind() == v1::Head::POISSON) return HeadOf(std::vector{PoissonLoss{head.mean()}});
   if (head.kind() == v1::Head::MULTILABEL) {

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "absl/strings/str_join.h"
 #include "base/random.h"
 #include "base/status.h"
 #include "subnetworks/heads/head.h"
@@ -12,6 +13,7 @@
 #include "subnetworks/training/boosting_task.h"
 #include "subnetworks/training/held_out_judge.h"
 #include "subnetworks/training/tree_features.h"
+#include "table/fields.h"
 
 namespace accrete {
 namespace {
@@ -43,6 +45,15 @@ Booster::Options BoosterOptions(const v1::BoostedTreesRecipe& recipe, uint64_t s
   };
 }
 
+// The monotone fields are the first features.
+void Constrain(const v1::Schema& schema, int features, Booster::Options& options) {
+  std::vector<int> signs;
+  for (const MonotoneField& monotone : MonotoneFields(schema)) signs.push_back(monotone.sign);
+  if (signs.empty()) return;
+  signs.resize(features);
+  options.emplace_back("monotone_constraints", absl::StrCat("(", absl::StrJoin(signs, ","), ")"));
+}
+
 class BoostedTreesTrainer : public Trainer {
  public:
   BoostedTreesTrainer(const v1::BoostedTreesRecipe& recipe, v1::Link link, const FoldInputs& inputs,
@@ -58,7 +69,7 @@ class BoostedTreesTrainer : public Trainer {
                           recipe.depth() * LogitWidth(inputs.dataset().head)),
         rounds_per_stretch_(
             static_cast<int>(std::clamp(kVisitsPerStretch / visits_per_round_, 4.0, 512.0))),
-        judge_(inputs.dataset().head, inputs.dataset().targets.Select(inputs.held_out)),
+        judge_(inputs.dataset().head, inputs.HeldOutTargets()),
         booster_(std::move(booster)) {}
 
   absl::Status Advance(double time_used) override {
@@ -127,11 +138,14 @@ class BoostedTreesTrainer : public Trainer {
 absl::StatusOr<std::unique_ptr<Trainer>> StartBoostedTrees(const v1::BoostedTreesRecipe& recipe,
                                                            const v1::Link& link,
                                                            const FoldInputs& inputs) {
-  ASSIGN_OR_RETURN(FeatureList features, FitTreeFeatures(recipe.features(), inputs));
+  ASSIGN_OR_RETURN(FeatureList features,
+                   FitTreeFeatures(recipe.features(), inputs, /*with_monotone=*/true));
+  Booster::Options options = BoosterOptions(recipe, DeriveSeed(inputs.seed, "trees"));
+  Constrain(inputs.dataset().schema, features.width(), options);
   ASSIGN_OR_RETURN(Booster booster,
-                   StartBooster({inputs.dataset(), features, inputs.training, inputs.held_out,
-                                 recipe.features().bins(), link.has_log()},
-                                BoosterOptions(recipe, DeriveSeed(inputs.seed, "trees"))));
+                   StartBooster({inputs.dataset(), inputs.training_head(), features,
+                                 inputs.training, inputs.held_out, recipe.features().bins(), link},
+                                std::move(options)));
   return std::make_unique<BoostedTreesTrainer>(recipe, link, inputs, std::move(features),
                                                std::move(booster));
 }

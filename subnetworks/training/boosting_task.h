@@ -13,11 +13,12 @@ namespace accrete {
 // What a booster is to learn, in accrete's terms. All of it is borrowed.
 struct BoostingTask {
   const Dataset& dataset;
+  const v1::Head& head;  // To train under.
   const FeatureList& features;
   Rows training;
   Rows watched;
   int bins = 0;
-  bool log_link = false;
+  v1::Link link;
 };
 
 // Adds the objective that suits the head to `options`.

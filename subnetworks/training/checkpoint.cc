@@ -9,7 +9,7 @@ namespace {
 
 // Raise it when a trainer carries other values, or means something else by them. Tasks then start
 // over instead of going on from an older checkpoint.
-constexpr int kVersion = 2;
+constexpr int kVersion = 3;
 
 }  // namespace
 

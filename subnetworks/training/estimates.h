@@ -33,6 +33,12 @@ struct TableShape {
   double HeldOutRatio() const {
     return static_cast<double>(split.held_out_rows()) / static_cast<double>(rows());
   }
+  // As if the table had only the rows that are worth training on at first.
+  TableShape Useful() const {
+    TableShape useful = *this;
+    if (split.has_rare_events()) useful.split.set_training_rows(split.rare_events().useful_rows());
+    return useful;
+  }
   // Of one fold.
   double training_rows() const {
     return static_cast<double>(rows()) * (folds() > 1 ? 1 - 1.0 / folds() : 1);

@@ -46,6 +46,8 @@ class ExtraTreesTrainer : public Trainer {
     v1::Link link;
     // As if one more tree had predicted the prior.
     if (!dataset_.head.classes().empty()) link.mutable_shares()->set_smoothing(1.0 / (trees_ + 1));
+    if (inputs_.sampled_head)
+      *link.mutable_shares()->mutable_class_shares() = inputs_.sampled_head->class_shares();
     Matrix<float> logits =
         ApplyLink(link, dataset_.head,
                   PredictForest(forest, features_.Gather(dataset_.table, inputs_.held_out),
@@ -70,7 +72,8 @@ class ExtraTreesTrainer : public Trainer {
 absl::StatusOr<std::unique_ptr<Trainer>> StartExtraTrees(const v1::ExtraTreesRecipe& recipe,
                                                          const FoldInputs& inputs) {
   if (!IsPlain(inputs.dataset().head)) return BadInput("extra trees do not serve these heads");
-  ASSIGN_OR_RETURN(FeatureList features, FitTreeFeatures(recipe.features(), inputs));
+  ASSIGN_OR_RETURN(FeatureList features,
+                   FitTreeFeatures(recipe.features(), inputs, /*with_monotone=*/false));
   return std::make_unique<ExtraTreesTrainer>(recipe, inputs, std::move(features));
 }
 

@@ -35,6 +35,7 @@ v1::Feature::Direct ToLogit(const v1::Head& head, int k, double prior_logit) {
   } else if (IsQuantity(head.kind())) {
     direct.set_center(head.kind() == v1::Head::QUANTILE ? head.prior_quantiles(k) : head.mean());
     direct.set_spread(head.deviation());
+    if (FitsLog(head)) direct.set_transform(v1::Feature::Direct::LOG_OF_ONE_MORE);
   } else {
     direct.set_transform(head.kind() == v1::Head::MULTICLASS ? v1::Feature::Direct::LOG
                                                              : v1::Feature::Direct::LOG_ODDS);

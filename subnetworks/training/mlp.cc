@@ -90,6 +90,20 @@ v1::Graph BuildMlp(const v1::NetRecipe& recipe, NetInputs& inputs, const v1::Hea
   return graph;
 }
 
+// A spec cannot spell these names, so no later net can read these layers as frozen ones.
+void AddMonotonePath(const FeatureList& ramps, const v1::Head& head, v1::Graph& graph,
+                     FeatureList& features) {
+  const std::string free = graph.layers().empty() ? "" : Newest(graph);
+  AddInput(graph, ".ramps", features.width(), ramps.width());
+  features.Append(ramps);
+  StackDense(graph, ".monotone", LogitWidth(head), v1::DenseLayer::ZEROS).set_is_increasing(true);
+  if (!free.empty()) AddLayer(graph, ".sum", {free, Newest(graph)}).mutable_add();
+  graph.clear_outputs();
+  v1::Graph::Output& output = *graph.add_outputs();
+  output.set_head(head.name());
+  output.set_layer(Newest(graph));
+}
+
 v1::PeriodicLayer ToLayer(const v1::PeriodicSpec& spec) {
   v1::PeriodicLayer periodic;
   periodic.set_frequencies(spec.frequencies());

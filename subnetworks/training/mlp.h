@@ -13,6 +13,11 @@ namespace accrete {
 v1::Graph BuildMlp(const v1::NetRecipe& recipe, NetInputs& inputs, const v1::Head& head,
                    FrozenLayers& frozen);
 
+// Adds an increasing function of `ramps` to a perceptron's logits, and appends them to its
+// features.
+void AddMonotonePath(const FeatureList& ramps, const v1::Head& head, v1::Graph& graph,
+                     FeatureList& features);
+
 v1::PeriodicLayer ToLayer(const v1::PeriodicSpec& spec);
 
 }  // namespace accrete

@@ -27,8 +27,8 @@ int CheckCount(int64_t whole_epochs, const FoldInputs& inputs) {
 absl::StatusOr<FeatureList> DeriveNumbers(int count, const FoldInputs& inputs) {
   if (count == 0) return FeatureList();
   const v1::TreeFeatures usual;
-  const FeatureList features =
-      FitTreeInputs(inputs.store, inputs.training, {usual.bins(), 0, inputs.seed});
+  const FeatureList features = FitTreeInputs(
+      inputs.store, inputs.training, {usual.bins(), 0, inputs.seed, /*with_monotone=*/true});
   ASSIGN_OR_RETURN(const Pilot pilot, FlyPilot(features, inputs));
   Random random(DeriveSeed(inputs.seed, "derived"));
   return DeriveArithmetic(inputs.dataset(), pilot, count, /*ranks=*/true, random);
@@ -42,9 +42,17 @@ absl::StatusOr<v1::Graph> BuildNet(const v1::NetRecipe& recipe, const FoldInputs
   const v1::Head& head = inputs.dataset().head;
   if (!recipe.layers().empty()) return BuildDescribedNet(recipe, head, encode, frozen, features);
   ASSIGN_OR_RETURN(const FeatureList derived, DeriveNumbers(recipe.arithmetic(), inputs));
-  NetInputs net_inputs = encode({recipe.max_one_hot(), recipe.ranks(), derived, recipe.raw()});
-  v1::Graph graph = BuildMlp(recipe, net_inputs, head, frozen);
+  NetInputs net_inputs = encode({recipe.max_one_hot(),
+                                 recipe.ranks(),
+                                 derived,
+                                 recipe.raw(),
+                                 {},
+                                 /*flags_monotone_gaps=*/true});
+  v1::Graph graph;
+  if (net_inputs.features.width() > 0) graph = BuildMlp(recipe, net_inputs, head, frozen);
   features = std::move(net_inputs.features);
+  if (const FeatureList ramps = FitRamps(inputs.store); ramps.width() > 0)
+    AddMonotonePath(ramps, head, graph, features);
   return graph;
 }
 
@@ -83,14 +91,14 @@ NetRun::NetRun(const v1::NetRecipe& recipe, const FoldInputs& inputs, const Feat
       parts_(parts),
       noise_seed_(DeriveSeed(inputs.seed, "noise")),
       average_(recipe.averaging()),
-      head_(MakeHead(target_)),
+      head_(MakeHead(inputs.training_head())),
       features_(features.Gather(inputs.dataset().table, inputs.training)),
       held_out_features_(features.Gather(inputs.dataset().table, inputs.held_out)),
       targets_(inputs.dataset().targets.Select(inputs.training)),
       teacher_(inputs.teacher == nullptr
                    ? Matrix<double>()
                    : Cut(*inputs.teacher, inputs.training, {0, inputs.teacher->columns()})),
-      judge_(target_, inputs.dataset().targets.Select(inputs.held_out)),
+      judge_(target_, inputs.HeldOutTargets()),
       logits_(head_->width()),
       gradient_(head_->width()),
       lesson_(head_->width()),
@@ -99,7 +107,18 @@ NetRun::NetRun(const v1::NetRecipe& recipe, const FoldInputs& inputs, const Feat
                                               recipe.has_steps()
                                                   ? recipe.steps()
                                                   : recipe.epochs() * batches_.per_epoch())),
-      total_checks_(CheckCount(total_steps_ / batches_.per_epoch(), inputs)) {}
+      total_checks_(CheckCount(total_steps_ / batches_.per_epoch(), inputs)) {
+  for (int place = 0; const v1::Layer& layer : std::get<Net>(model_.family).graph.layers()) {
+    const auto [first, size] = plan_.ParametersOf(place++);
+    if (layer.dense().is_increasing()) increasing_.push_back({first, size - layer.dense().units()});
+  }
+}
+
+void NetRun::Project(std::span<float> parameters) const {
+  for (const Slice weights : increasing_) {
+    for (float& weight : weights.Of(parameters)) weight = std::max(weight, 0.0F);
+  }
+}
 
 double NetRun::OperationsPerStep() const {
   return kOperationsPerParameter * static_cast<double>(plan_.parameter_count() * batches_.size());
@@ -107,8 +126,7 @@ double NetRun::OperationsPerStep() const {
 
 void NetRun::Differentiate(Row row) {
   if (model_.link.has_log()) {
-    gradient_[0] = std::exp(std::min(logits_[0], model_.link.log().ceiling())) -
-                   targets_.labels[row] / target_.mean();
+    gradient_[0] = LogLinkStep(model_.link.log(), target_, logits_[0], targets_.labels[row]).slope;
     return;
   }
   head_->Gradient(logits_, targets_.of(row), gradient_);
@@ -119,6 +137,7 @@ void NetRun::Differentiate(Row row) {
 }
 
 void NetRun::ComputeGradients(int64_t step, int part) {
+  Project(plan_.parameters());
   const size_t first = batches_.size() * part / parts_;
   const Rows batch =
       batches_.Of(step).subspan(first, batches_.size() * (part + 1) / parts_ - first);
@@ -165,8 +184,10 @@ std::span<const float> NetRun::Settle() {
   // By the schedule's end the steps have settled, and an average would only lag behind.
   const std::span<const float> state =
       progress_ < 1 ? average_.Of(plan_.parameters()) : plan_.parameters();
-  if (!plan_.has_moments()) return state;
+  if (!plan_.has_moments() && increasing_.empty()) return state;
   measured_.assign(state.begin(), state.end());
+  Project(measured_);
+  if (!plan_.has_moments()) return measured_;
   std::vector<Row> rows = RowRange(0, features_.rows());
   Random(noise_seed_).Shuffle(rows);
   rows.resize(std::min(rows.size(), kRowsForMoments + plan_.batch_size()));

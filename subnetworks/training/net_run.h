@@ -52,6 +52,9 @@ class NetRun {
   double Progress(int64_t steps, double time_used) const;
   // From logits_ to gradient_, for one of the training rows.
   void Differentiate(Row row);
+  // Raises the weights of increasing layers to 0. It acts on whatever is run or kept, and so holds
+  // wherever the optimiser is.
+  void Project(std::span<float> parameters) const;
   // The state to check and keep.
   std::span<const float> Settle();
   void Check();
@@ -73,8 +76,10 @@ class NetRun {
   HeldOutJudge judge_;
   std::vector<double> logits_;  // Of one example, as is the gradient.
   std::vector<double> gradient_;
-  std::vector<double> lesson_;   // The gradient towards the teacher.
-  std::vector<float> measured_;  // A state with the moments of its batch normalisations.
+  std::vector<double> lesson_;  // The gradient towards the teacher.
+  std::vector<float>
+      measured_;  // A state that is projected, and has the moments of its batch norms.
+  std::vector<Slice> increasing_;  // The weights that must not be negative.
 
   const int64_t total_steps_;
   const int total_checks_;

@@ -13,11 +13,15 @@ int PilotRounds(int logits) { return std::clamp(80 / logits, 3, 20); }
 
 absl::StatusOr<Pilot> FlyPilot(const FeatureList& features, const FoldInputs& inputs) {
   const Dataset& dataset = inputs.dataset();
-  const auto head = MakeHead(dataset.head);
-  Pilot pilot{.rows =
-                  SampleRows(inputs.training, kMostPilotRows, DeriveSeed(inputs.seed, "pilot"))};
-  ASSIGN_OR_RETURN(Booster booster, StartBooster({dataset, features, pilot.rows, pilot.rows, 31},
-                                                 {{"max_depth", "3"}, {"eta", "0.4"}}));
+  // So few rows would otherwise have next to no rare events. Its own sample has its own prior.
+  ClassSample sample = SampleSparingRareClasses(dataset, inputs.training_head(), inputs.training,
+                                                kMostPilotRows, DeriveSeed(inputs.seed, "pilot"));
+  const v1::Head& description = sample.head ? *sample.head : inputs.training_head();
+  const auto head = MakeHead(description);
+  Pilot pilot{.rows = std::move(sample.rows)};
+  ASSIGN_OR_RETURN(Booster booster,
+                   StartBooster({dataset, description, features, pilot.rows, pilot.rows, 31},
+                                {{"max_depth", "3"}, {"eta", "0.4"}}));
   while (booster.rounds() < PilotRounds(head->width())) RETURN_IF_ERROR(booster.AddRound());
 
   ASSIGN_OR_RETURN(pilot.errors, booster.WatchedOutputs());

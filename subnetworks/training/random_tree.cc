@@ -23,7 +23,7 @@ RandomTreeGrower::RandomTreeGrower(const v1::ExtraTreesRecipe& recipe, const v1:
   const bool by_class = head.kind() == v1::Head::MULTICLASS;
   for (Row row = 0; row < targets.size(); ++row) {
     const double label = head.kind() == v1::Head::REGRESSION
-                             ? (targets.labels[row] - head.mean()) / head.deviation()
+                             ? Standardize(head, targets.labels[row])
                              : targets.labels[row];
     const double weight = std::max(targets.weights[row], 1e-20);
     examples_.push_back({row, by_class ? static_cast<int>(label) : 0,

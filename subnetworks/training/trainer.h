@@ -14,12 +14,16 @@
 #include "subnetworks/training/checkpoint.h"
 #include "subnetworks/training/frozen_layers.h"
 #include "table/encode/feature_store.h"
+#include "table/split/rare_events.h"
 
 namespace accrete {
 
 // What one fold trains on. The store and the rows outlive the trainer.
 struct FoldInputs {
   const Dataset& dataset() const { return store.dataset(); }
+  // The head to take gradients under. Scores are always under the data set's own.
+  const v1::Head& training_head() const { return sampled_head ? *sampled_head : dataset().head; }
+  Targets HeldOutTargets() const { return ScoredTargets(dataset(), held_out); }
 
   FeatureStore& store;
   Rows training;
@@ -35,6 +39,7 @@ struct FoldInputs {
   // For one that distils: the teacher's logits for every row of the table, unless there is none
   // yet.
   const Matrix<double>* teacher = nullptr;
+  std::optional<v1::Head> sampled_head;  // See ClassSample.
 };
 
 struct TrainedFold {

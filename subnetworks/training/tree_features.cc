@@ -11,10 +11,12 @@
 namespace accrete {
 
 absl::StatusOr<FeatureList> FitTreeFeatures(const v1::TreeFeatures& options,
-                                            const FoldInputs& inputs) {
+                                            const FoldInputs& inputs, bool with_monotone) {
   const uint64_t seed = DeriveSeed(inputs.seed, "encodings");
-  FeatureList features =
-      FitTreeInputs(inputs.store, inputs.training, {options.bins(), options.max_one_hot(), seed});
+  FeatureList features = FitTreeInputs(
+      inputs.store, inputs.training, {options.bins(), options.max_one_hot(), seed, with_monotone});
+  if (features.width() == 0)
+    return BadInput("it cannot keep to --monotone, and has no other column");
   if (options.arithmetic() + options.crosses() == 0) return features;
   ASSIGN_OR_RETURN(const Pilot pilot, FlyPilot(features, inputs));
   Random random(DeriveSeed(inputs.seed, "derived"));

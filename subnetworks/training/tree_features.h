@@ -8,8 +8,9 @@
 namespace accrete {
 
 // The features that `options` asks for. Only the labels of the training rows are read.
+// `with_monotone` is as for TreeInputOptions.
 absl::StatusOr<FeatureList> FitTreeFeatures(const v1::TreeFeatures& options,
-                                            const FoldInputs& inputs);
+                                            const FoldInputs& inputs, bool with_monotone);
 
 // A model that stores only those of `features` that its trees read.
 FoldModel ForestModel(Forest forest, const FeatureList& features, const v1::Link& link,

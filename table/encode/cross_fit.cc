@@ -10,9 +10,8 @@ namespace {
 
 double Centered(const v1::Head& head, Labels labels, int code) {
   if (std::isnan(labels[0])) return 0;
-  if (IsQuantity(head.kind())) return (labels[0] - head.mean()) / head.deviation();
-  const bool has_it = head.kind() == v1::Head::MULTILABEL ? labels[code] == 1 : labels[0] == code;
-  return (has_it ? 1 : 0) - head.class_shares(code);
+  if (IsQuantity(head.kind())) return Standardize(head, labels[0]);
+  return (HasClass(head, labels, code) ? 1 : 0) - head.class_shares(code);
 }
 
 }  // namespace

@@ -22,6 +22,8 @@ double Transform(const v1::Feature::Direct& direct, double cell) {
   constexpr double kLargest = 1e15;  // A float holds its square.
   if (!std::isfinite(cell)) return 0;
   if (direct.transform() == v1::Feature::Direct::LOG) cell = std::log(std::max(cell, kTrace));
+  if (direct.transform() == v1::Feature::Direct::LOG_OF_ONE_MORE)
+    cell = std::log1p(std::max(cell, 0.0));
   if (direct.transform() == v1::Feature::Direct::LOG_ODDS) {
     const double chance = std::clamp(cell, kTrace, 1 - kTrace);
     cell = std::log(chance / (1 - chance));

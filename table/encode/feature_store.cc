@@ -47,7 +47,7 @@ const FeatureStore::ByField& FeatureStore::Once(const std::string& key, Field::K
   Slot& slot = *slots_.try_emplace(key, std::make_unique<Slot>()).first->second;
   lock.unlock();
   tbb::collaborative_call_once(slot.made, [&] {
-    const std::vector<Field> fields = LearnableFields(dataset_.schema);
+    const std::vector<Field> fields = InputFields(dataset_.schema);
     slot.fields.resize(fields.size());
     tbb::parallel_for(size_t{0}, fields.size(), [&](size_t field) {
       if (fields[field].kind == kind) slot.fields[field] = make(field);
@@ -66,9 +66,10 @@ const FeatureStore::ByField& FeatureStore::Numbers(const std::string& key, Fit f
     Stored stored{
         .has_gaps = std::ranges::any_of(rows_, [&](Row row) { return std::isnan(cells[row]); }),
         .two_valued = IsTwoValued(Finite(sorted))};
-    // Scaling a cell takes hardly longer than fetching it would, so its result is not kept.
-    stored.features.Add(
-        feature, feature.has_scaled() ? Matrix<float>() : EncodeAll(feature, dataset_.table));
+    // Scaling a cell takes hardly longer than fetching it would, so its result is not kept. With
+    // rare events, most rows are never asked for.
+    const bool is_kept = !feature.has_scaled() && !dataset_.split.has_rare_events();
+    stored.features.Add(feature, is_kept ? EncodeAll(feature, dataset_.table) : Matrix<float>());
     return stored;
   });
 }

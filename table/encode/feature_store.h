@@ -29,6 +29,8 @@ class FeatureStore {
   ~FeatureStore();
 
   const Dataset& dataset() const { return dataset_; }
+  // Those that features without labels are fitted on.
+  Rows rows() const { return rows_; }
 
   // The results live as long as the store.
   const ByField& Scaled();

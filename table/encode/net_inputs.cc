@@ -3,7 +3,9 @@
 #include <cmath>
 #include <utility>
 
+#include <array>
 #include "table/encode/category_features.h"
+#include "table/encode/number_features.h"
 #include "table/encode/text_features.h"
 
 namespace accrete {
@@ -29,6 +31,12 @@ int AddCodes(size_t field, int categories, std::span<const double> cells, Rows r
   return size;
 }
 
+v1::Feature GapFlag(size_t field) {
+  v1::Feature gap = FeatureOf(field);
+  gap.mutable_gap_flag();
+  return gap;
+}
+
 bool IsWanted(const Field& field, const v1::Schema& schema, const NetInputOptions& options) {
   return field.kind != Field::kHidden &&
          (options.columns.empty() ||
@@ -49,11 +57,7 @@ NetInputs FitNetInputs(FeatureStore& store, Rows training, const NetInputOptions
   for (size_t field = 0; field < fields.size(); ++field) {
     if (!IsWanted(fields[field], dataset.schema, options)) continue;
     inputs.has_text |= fields[field].kind == Field::kTokens;
-    if (numbers[field].has_gaps) {
-      v1::Feature gap = FeatureOf(field);
-      gap.mutable_gap_flag();
-      flags.Add(std::move(gap));
-    }
+    if (numbers[field].has_gaps) flags.Add(GapFlag(field));
     if (options.raw && fields[field].kind == Field::kNumber) {
       v1::Feature direct = FeatureOf(field);
       direct.mutable_direct()->set_spread(1);
@@ -71,12 +75,42 @@ NetInputs FitNetInputs(FeatureStore& store, Rows training, const NetInputOptions
       flags.Append(Indicators(field, categories));
     }
   }
+  // A gap has no place in a monotone column's order, so its flag is free to use.
+  for (const auto [field, sign] : MonotoneFields(dataset.schema)) {
+    if (options.flags_monotone_gaps && scaled[field].has_gaps) flags.Add(GapFlag(field));
+  }
   inputs.features.Append(options.more_numbers);
   inputs.numbers = inputs.features.width();
   inputs.flags = flags.width();
   inputs.features.Append(flags);
   inputs.features.Append(codes);
   return inputs;
+}
+
+FeatureList FitRamps(FeatureStore& store) {
+  constexpr std::array kLevels = {0.0, 0.02, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.98, 1.0};
+  const Dataset& dataset = store.dataset();
+  FeatureList ramps;
+  for (const auto [field, sign] : MonotoneFields(dataset.schema)) {
+    std::vector<double> sorted = SortedNumbers(dataset.table[field], store.rows());
+    std::erase_if(sorted, [](double value) { return std::isinf(value); });
+    const auto quantile = [&](double level) {
+      return sorted[static_cast<size_t>(level * static_cast<double>(sorted.size() - 1))];
+    };
+    for (size_t i = 1; i < kLevels.size() && !sorted.empty(); ++i) {
+      if (quantile(kLevels[i - 1]) == quantile(kLevels[i])) continue;
+      v1::Feature feature = FeatureOf(field);
+      // Each is 0 at the median, where a gap falls. Whole scores leave rounding no way to turn
+      // back.
+      const int start = kLevels[i] <= 0.5 ? -1 : 0;
+      for (const int end : {0, 1}) {
+        feature.mutable_ranked()->add_knots(quantile(kLevels[i - 1 + end]));
+        feature.mutable_ranked()->add_scores(static_cast<float>(sign * (start + end)));
+      }
+      ramps.Add(std::move(feature));
+    }
+  }
+  return ramps;
 }
 
 NetInputs OutlineNetInputs(const v1::Schema& schema, const v1::Head& head,

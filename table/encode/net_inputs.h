@@ -13,6 +13,7 @@ struct NetInputOptions {
   FeatureList more_numbers;
   bool raw = false;
   std::vector<std::string> columns;  // By default all.
+  bool flags_monotone_gaps = false;
 };
 
 // Features that come in three runs, for a net to treat differently.
@@ -27,8 +28,12 @@ struct NetInputs {
 // Only the labels of `training` are read.
 NetInputs FitNetInputs(FeatureStore& store, Rows training, const NetInputOptions& options);
 
-// What that will give, from the schema alone. There are no features, all values count as flags, and
-// those of texts and codes are upper bounds.
+// For each monotone column, ramps over successive stretches of its values, which go its way. Any
+// sum of them with weights from 0 up is monotone, and level beyond the training range.
+FeatureList FitRamps(FeatureStore& store);
+
+// What FitNetInputs will give, from the schema alone. There are no features, all values count as
+// flags, and those of texts and codes are upper bounds.
 NetInputs OutlineNetInputs(const v1::Schema& schema, const v1::Head& head,
                            const NetInputOptions& options);
 

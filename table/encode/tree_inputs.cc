@@ -29,7 +29,11 @@ FeatureList FitTreeInputs(FeatureStore& store, Rows training, const TreeInputOpt
   const Matrix<float> quantities = fitting.Quantities(kMostEncodedClasses);
   const std::vector<Field> fields = LearnableFields(dataset.schema);
   FeatureList features;
+  for (const MonotoneField& monotone : MonotoneFields(dataset.schema)) {
+    if (options.with_monotone) features.Append(numbers[monotone.field].features);
+  }
   for (size_t field = 0; field < fields.size(); ++field) {
+    if (fields[field].kind == Field::kHidden) continue;
     const int categories = fields[field].categories;
     features.Append(numbers[field].features);
     features.Append(texts[field].features);

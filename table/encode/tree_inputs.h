@@ -11,6 +11,8 @@ struct TreeInputOptions {
   int bins = 0;
   int max_one_hot = 0;
   uint64_t seed = 0;
+  // Puts the MonotoneFields first, for trees that keep to their directions. Others never see them.
+  bool with_monotone = false;
 };
 
 // Numbers become bin numbers, which keeps their order however large or close together they are.

@@ -54,7 +54,7 @@ std::vector<std::string> FindGiveaways(const Dataset& dataset, const HeadPart& p
   const double bound = least + share * (Roughness(part.head, labels, shuffled) - least);
 
   std::vector<std::string> names;
-  const std::vector<Field> fields = LearnableFields(dataset.schema);
+  const std::vector<Field> fields = InputFields(dataset.schema);
   for (size_t i = 0; i < fields.size() && bound > least; ++i) {
     const std::string& name = dataset.schema.columns(fields[i].column).name();
     if (fields[i].kind == Field::kTokens || fields[i].kind == Field::kHidden ||

@@ -15,19 +15,20 @@
 #include "base/text.h"
 #include "proto/spec/resolve.h"
 #include "table/prepare/checks.h"
+#include "table/prepare/events.h"
 #include "table/prepare/leaks.h"
 #include "table/prepare/splitting.h"
 #include "table/schema/columns.h"
+#include "table/schema/drift.h"
 #include "table/schema/inference.h"
 #include "table/schema/labels.h"
+#include "table/split/rare_events.h"
 
 namespace accrete {
 namespace {
 
 // The places of the columns to learn from.
 absl::StatusOr<std::vector<size_t>> ChooseColumns(const TextTable& text, const v1::JobSpec& spec) {
-  for (const v1::ColumnSpec& column : spec.columns())
-    RETURN_IF_ERROR(At("columns", text.Find(column.name()).status()));
   const std::vector<std::string> labels = LabelColumns(spec);
   std::set<std::string> excluded(labels.begin(), labels.end());
   // New rows will be of new groups, so a group's name would only be learned by heart.
@@ -36,6 +37,14 @@ absl::StatusOr<std::vector<size_t>> ChooseColumns(const TextTable& text, const v
   for (const std::string& name : spec.ignore()) {
     if (std::ranges::count(text.names, name) == 0) return At("--ignore", text.Find(name).status());
     excluded.insert(name);
+  }
+  for (const v1::ColumnSpec& column : spec.columns()) {
+    const bool is_monotone = column.monotone() != v1::Column::FREE;
+    RETURN_IF_ERROR(At(is_monotone ? "--monotone" : "columns", text.Find(column.name()).status()));
+    if (is_monotone && excluded.contains(column.name())) {
+      return BadInput("--monotone: ", Quote(column.name()),
+                      " is a label, is ignored, or gives weights or groups, so it is no input");
+    }
   }
   std::vector<size_t> places;
   std::set<std::string> seen;
@@ -96,6 +105,16 @@ struct Verdict {
   std::string reason_to_drop;
 };
 
+// Its constraint is the spec's to give.
+Verdict JudgeLike(const Cells& cells, const v1::JobSpec& spec, const v1::Schema& like) {
+  const auto earlier = std::ranges::find(like.columns(), cells.name(), &v1::Column::name);
+  const v1::ColumnSpec& given = SpecOf(spec, cells.name());
+  if (given.has_type() && (earlier == like.columns().end() || given.type() != earlier->type()))
+    return {LearnColumn(cells, given)};
+  if (earlier == like.columns().end()) return {LearnedColumn(), "not in the earlier model"};
+  return {RelearnColumn(cells, *earlier)};
+}
+
 Verdict Judge(const Cells& cells, const v1::JobSpec& spec) {
   // Row numbers, as pandas and R write them, or what follows a last separator.
   if (cells.name().empty()) return {LearnedColumn(), "no name"};
@@ -107,9 +126,8 @@ Verdict Judge(const Cells& cells, const v1::JobSpec& spec) {
     return {At("`predictions` needs a column of numbers", verdict.learned.status())};
   if (!verdict.learned.ok()) return verdict;
   verdict.learned->column.set_is_reserved(is_reserved);
-  verdict.learned->column.set_has_gaps(HasGaps(*verdict.learned));
   if (IsConstant(cells, *verdict.learned) &&
-      (!given.has_type() || cells[0].empty() || verdict.learned->column.has_gaps() ||
+      (!given.has_type() || cells[0].empty() || HasGaps(*verdict.learned) ||
        verdict.learned->fields.empty())) {
     verdict.reason_to_drop = "the same in every row";
   } else if (!given.has_type() && IsKey(cells, *verdict.learned)) {
@@ -118,17 +136,44 @@ Verdict Judge(const Cells& cells, const v1::JobSpec& spec) {
   return verdict;
 }
 
+absl::Status Constrain(const v1::JobSpec& spec, const v1::Head& head, v1::Column& column) {
+  column.set_monotone(SpecOf(spec, column.name()).monotone());
+  if (column.monotone() == v1::Column::FREE) return absl::OkStatus();
+  if (column.type() != v1::Column::NUMBER && column.type() != v1::Column::DATE) {
+    return BadInput(
+        "--monotone needs numbers or dates, but ", Quote(column.name()),
+        " has values without an order; number them, or give it `type: number` in a spec");
+  }
+  for (const HeadPart& part : PartsOf(head)) {
+    if (part.head.kind() != v1::Head::MULTICLASS) continue;
+    return BadInput("--monotone needs a prediction that can rise or fall, but ",
+                    Quote(part.head.name()),
+                    " has several classes; if they are numbers, pass --task regression");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status LearnColumns(const TextTable& text, Rows rows, const v1::JobSpec& spec,
-                          PreparedDataset& prepared) {
+                          const v1::Schema* like, PreparedDataset& prepared) {
   ASSIGN_OR_RETURN(const std::vector<size_t> places, ChooseColumns(text, spec));
   std::vector<Verdict> verdicts(places.size());
   tbb::parallel_for(size_t{0}, places.size(), [&](size_t i) {
-    verdicts[i] = Judge({text, places[i], rows}, spec);
+    const Cells cells{text, places[i], rows};
+    verdicts[i] = like == nullptr || HoldsPredictions(spec, cells.name())
+                      ? Judge(cells, spec)
+                      : JudgeLike(cells, spec, *like);
+    if (!verdicts[i].learned.ok() || !verdicts[i].reason_to_drop.empty()) return;
+    LearnedColumn& learned = *verdicts[i].learned;
+    if (learned.fields.empty()) verdicts[i].reason_to_drop = "no value that repeats";
+    if (learned.fields.empty()) return;
+    learned.column.set_has_gaps(HasGaps(learned));
+    *learned.column.mutable_profile() = MeasureProfile(learned.column, cells, learned.fields);
   });
 
   Dataset& dataset = prepared.dataset;
   dataset.table.rows = rows.size();
   std::map<std::string, std::vector<std::string>> dropped;  // By reason.
+  std::vector<std::string> drifts;
   for (size_t i = 0; i < places.size(); ++i) {
     ASSIGN_OR_RETURN(LearnedColumn learned, std::move(verdicts[i].learned));
     if (const std::string& name = text.names[places[i]]; !verdicts[i].reason_to_drop.empty()) {
@@ -136,7 +181,9 @@ absl::Status LearnColumns(const TextTable& text, Rows rows, const v1::JobSpec& s
           name.empty() ? absl::StrCat("column ", places[i] + 1) : Quote(name));
       continue;
     }
+    RETURN_IF_ERROR(Constrain(spec, dataset.head, learned.column));
     *dataset.schema.add_columns() = std::move(learned.column);
+    drifts.push_back(std::move(learned.drift));
     dataset.table.fields.insert(dataset.table.fields.end(), learned.fields.begin(),
                                 learned.fields.end());
     if (!learned.note.empty()) prepared.notes.push_back(learned.note);
@@ -144,6 +191,10 @@ absl::Status LearnColumns(const TextTable& text, Rows rows, const v1::JobSpec& s
   for (const auto& [reason, names] : dropped) {
     prepared.notes.push_back(
         absl::StrCat("Left out ", absl::StrJoin(names, ", "), ": ", reason, "."));
+  }
+  if (like != nullptr) {
+    prepared.notes.push_back(ListDrift(text.name(), drifts)
+                                 .value_or("No column has moved far since the earlier model."));
   }
   if (!dataset.table.fields.empty()) return absl::OkStatus();
   return BadInput(text.name(),
@@ -154,8 +205,8 @@ absl::Status LearnColumns(const TextTable& text, Rows rows, const v1::JobSpec& s
 }  // namespace
 
 absl::StatusOr<PreparedDataset> PrepareDataset(const TextTable& text, const v1::JobSpec& spec,
-                                               const TextTable* validation,
-                                               const PoolFiles& files) {
+                                               const TextTable* validation, const PoolFiles& files,
+                                               const PrepareOptions& options) {
   if (validation != nullptr && (spec.has_group() || spec.has_order_by() || spec.has_folds())) {
     return BadInput(
         "--validation is the split, so it cannot go with --group, --order-by or `folds`; keep one");
@@ -165,12 +216,17 @@ absl::StatusOr<PreparedDataset> PrepareDataset(const TextTable& text, const v1::
   ASSIGN_OR_RETURN(LabelledRows labelled, LearnLabels(text, spec, dataset.head));
   dataset.targets = std::move(labelled.targets);
   prepared.notes.insert(prepared.notes.end(), labelled.notes.begin(), labelled.notes.end());
-  RETURN_IF_ERROR(LearnColumns(text, labelled.rows, spec, prepared));
+  RETURN_IF_ERROR(LearnColumns(text, labelled.rows, spec, options.like, prepared));
   RETURN_IF_ERROR(AddPredictions(text, labelled.rows, spec, files, dataset));
-  RETURN_IF_ERROR(validation == nullptr
-                      ? SplitRows(text, labelled.rows, spec, dataset, prepared.notes)
-                      : AddValidation(*validation, files, dataset, prepared.notes));
+  if (const auto rare = FindRareEvents(dataset)) *dataset.split.mutable_rare_events() = *rare;
+  RETURN_IF_ERROR(
+      validation == nullptr
+          ? SplitRows(text, labelled.rows, spec, options.scores_every_row, dataset, prepared.notes)
+          : AddValidation(*validation, files, dataset, prepared.notes));
+  prepared.rows = std::move(labelled.rows);
+  if (!options.scores_every_row) ThinScoredRows(dataset);
   RETURN_IF_ERROR(CheckHeadsAreOnBothSides(dataset));
+  RETURN_IF_ERROR(CheckEventsAreOnBothSides(dataset, prepared.notes));
   RETURN_IF_ERROR(AddOwnRows(files, dataset, prepared.notes));
   if (spec.debug()) {
     RETURN_IF_ERROR(RefuseNonFinite(text, dataset));

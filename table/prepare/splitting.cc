@@ -13,6 +13,7 @@
 #include "proto/spec/resolve.h"
 #include "table/encode/text_features.h"
 #include "table/fields.h"
+#include "table/prepare/events.h"
 #include "table/schema/categories.h"
 #include "table/schema/columns.h"
 #include "table/schema/labels.h"
@@ -46,7 +47,7 @@ bool IsCounter(std::span<const double> values) {
 
 Features FeaturesOf(const v1::Schema& schema, const Table& table, bool with_counters = true) {
   Features features{{.rows = table.rows}};
-  for (size_t place = 0; const Field& field : LearnableFields(schema)) {
+  for (size_t place = 0; const Field& field : InputFields(schema)) {
     const bool tokens = field.kind == Field::kTokens;
     if (field.kind != Field::kHidden && (with_counters || tokens || !IsCounter(table[place]))) {
       features.table.fields.push_back(table.fields[place]);
@@ -67,17 +68,6 @@ Targets Strata(const Dataset& dataset) {
     strata.labels.push_back(std::isnan(label) ? gap : label);
   }
   return strata;
-}
-
-// Merging two groups can only make the score more cautious. So they match loosely, and rows
-// without a group make one.
-std::vector<Row> FindGroups(const Cells& cells) {
-  absl::flat_hash_map<std::string, Row> firsts;
-  std::vector<Row> groups(cells.size());
-  for (Row row = 0; row < cells.size(); ++row) {
-    groups[row] = firsts.emplace(LooseCategoryKey(cells[row]), row).first->second;
-  }
-  return groups;
 }
 
 // Adds duplicates to the units, unless that would leave too few to split.
@@ -164,9 +154,13 @@ void Describe(v1::Split::Kind kind, const std::string& column, Dataset& dataset)
 int ChooseFoldCount(const v1::JobSpec& spec, const Dataset& dataset) {
   if (spec.has_folds()) return spec.folds();
   if (WeighsLastLayers(spec)) return 1;
-  const size_t rows = dataset.table.rows;
-  const int folds = DefaultFoldCount(rows, dataset.table.fields.size(),
-                                     std::max(1, LogitWidth(dataset.head) - 1), TimeLimit(spec));
+  const bool has_rare_events = dataset.split.has_rare_events();
+  const size_t rows =
+      has_rare_events ? dataset.split.rare_events().useful_rows() : dataset.table.rows;
+  int folds = DefaultFoldCount(rows, dataset.table.fields.size(),
+                               std::max(1, LogitWidth(dataset.head) - 1), TimeLimit(spec));
+  // A hold-out would have too few of the events to stop and mix by.
+  if (has_rare_events) folds = std::max(folds, 2);
   // A model holds each member once per fold, so tight bounds are better spent on fewer folds.
   constexpr double kModestBytes = 100e3;
   constexpr double kModestLatency = 25e-6;
@@ -181,8 +175,19 @@ int ChooseFoldCount(const v1::JobSpec& spec, const Dataset& dataset) {
 
 }  // namespace
 
-absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec, Dataset& dataset,
-                       std::vector<std::string>& notes) {
+// Merging two groups can only make the score more cautious. So they match loosely, and rows
+// without a group make one.
+std::vector<Row> FindGroups(const Cells& cells) {
+  absl::flat_hash_map<std::string, Row> firsts;
+  std::vector<Row> groups(cells.size());
+  for (Row row = 0; row < cells.size(); ++row) {
+    groups[row] = firsts.emplace(LooseCategoryKey(cells[row]), row).first->second;
+  }
+  return groups;
+}
+
+absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec, bool needs_folds,
+                       Dataset& dataset, std::vector<std::string>& notes) {
   dataset.targets.units = RowRange(0, rows.size());
   if (spec.has_group()) {
     ASSIGN_OR_RETURN(const size_t place, At("--group", text.Find(spec.group())));
@@ -206,14 +211,17 @@ absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec
   TieDuplicates(dataset, notes);
   if (rows.size() < 2) return BadInput("one row cannot be split; add more, or set `folds: 0`");
   const bool has_classes = !IsQuantity(PartsOf(dataset.head).front().head.kind());
-  const int folds = ChooseFoldCount(spec, dataset);
+  const int folds =
+      std::max(ChooseFoldCount(spec, dataset), needs_folds && !spec.has_folds() ? 2 : 1);
+  const int most_folds = MostFoldsWithEvents(dataset);
   const uint64_t seed = DeriveSeed(spec.seed(), "split");
   if (folds == 1) {
-    dataset.folds = HoldOut(Strata(dataset), has_classes, seed);
+    dataset.folds = HoldOut(Strata(dataset), has_classes, most_folds, seed);
     Describe(v1::Split::HOLD_OUT, spec.group(), dataset);
   } else {
-    dataset.folds = DealFolds(Strata(dataset), has_classes, folds, seed);
+    dataset.folds = DealFolds(Strata(dataset), has_classes, std::min(folds, most_folds), seed);
     Describe(spec.has_group() ? v1::Split::GROUPS : v1::Split::STRATIFIED, spec.group(), dataset);
+    if (folds > most_folds) notes.push_back(ExplainFewerFolds(dataset, folds));
   }
   return absl::OkStatus();
 }

@@ -4,9 +4,12 @@
 #include <tuple>
 #include <utility>
 
+#include <cmath>
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "base/status.h"
+#include "base/text.h"
 #include "base/unicode.h"
 
 namespace accrete {
@@ -78,6 +81,14 @@ double CategoryIndex::Find(absl::string_view cell) const {
     return found->second;
   const auto found = loose_codes_.find(LooseCategoryKey(cell));
   return found == loose_codes_.end() ? kGap : found->second;
+}
+
+absl::StatusOr<int> FindClass(const v1::Head& head, const std::string& name) {
+  const double code = CategoryIndex(head.classes()).Find(name);
+  if (!std::isnan(code)) return static_cast<int>(code);
+  const std::vector<std::string> classes(head.classes().begin(), head.classes().end());
+  return BadInput("the label ", Quote(head.name()), " has no class ", Quote(name),
+                  "; the nearest are ", NearestNames(name, classes));
 }
 
 }  // namespace accrete

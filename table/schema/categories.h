@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "accrete/v1/table.pb.h"
 #include "google/protobuf/repeated_field.h"
 #include "table/read/text_table.h"
 
@@ -42,6 +44,9 @@ class CategoryIndex {
   // For cells that match none of those. NaN where two categories share a loose key.
   absl::flat_hash_map<std::string, double> loose_codes_;
 };
+
+// The place of a class that a user names. InvalidArgument: the head has none such.
+absl::StatusOr<int> FindClass(const v1::Head& head, const std::string& name);
 
 }  // namespace accrete
 

@@ -11,6 +11,7 @@
 #include "table/fields.h"
 #include "table/schema/convert.h"
 #include "table/schema/dates.h"
+#include "table/schema/drift.h"
 #include "table/schema/inference.h"
 
 namespace accrete {
@@ -35,19 +36,7 @@ absl::StatusOr<LearnedColumn> Convert(const Cells& cells, v1::Column column, Rea
   return LearnedColumn{std::move(column), std::move(fields), std::move(note)};
 }
 
-// A few new categories are normal. Many mean that the column is now spelled another way.
-std::string NoteUnseen(const Cells& cells, std::span<const double> codes) {
-  std::vector<size_t> unseen;
-  for (size_t i = 0; i < cells.size(); ++i) {
-    if (std::isnan(codes[i]) && !cells[i].empty()) unseen.push_back(i);
-  }
-  if (3 * unseen.size() <= cells.size()) return "";
-  return absl::StrCat(cells.Place(unseen.front()), ": the model does not know ",
-                      Quote(cells[unseen.front()]), ", nor ", unseen.size(), " of the column's ",
-                      Count(cells.size(), "cell"), " in all.");
-}
-
-absl::StatusOr<LearnedColumn> Apply(const Cells& cells, const v1::Column& column) {
+Reading ReadLike(const Cells& cells, const v1::Column& column) {
   Reading reading;
   if (column.type() == v1::Column::NUMBER) reading = ReadNumbersLike(cells, column.number_format());
   if (column.type() == v1::Column::DATE) {
@@ -59,10 +48,7 @@ absl::StatusOr<LearnedColumn> Apply(const Cells& cells, const v1::Column& column
     }
     reading = std::move(dates);
   }
-  ASSIGN_OR_RETURN(LearnedColumn applied, Convert(cells, column, std::move(reading)));
-  if (column.type() == v1::Column::CATEGORY && !applied.fields.empty())
-    applied.note = NoteUnseen(cells, applied.fields.front().As<double>());
-  return applied;
+  return reading;
 }
 
 bool IsInFiles(const v1::Column& column) {
@@ -89,6 +75,16 @@ absl::StatusOr<LearnedColumn> LearnColumn(const Cells& cells, const v1::ColumnSp
   return Convert(cells, std::move(inference.column), std::move(inference.reading));
 }
 
+absl::StatusOr<LearnedColumn> RelearnColumn(const Cells& cells, const v1::Column& earlier) {
+  const Reading reading = ReadLike(cells, earlier);
+  ASSIGN_OR_RETURN(const LearnedColumn applied, Convert(cells, earlier, reading));
+  v1::Column column = earlier;
+  RelistCategories(cells, reading, column);
+  ASSIGN_OR_RETURN(LearnedColumn learned, Convert(cells, std::move(column), reading));
+  learned.drift = DescribeDrift(earlier, cells, applied.fields);
+  return learned;
+}
+
 absl::StatusOr<Table> ApplySchema(const v1::Schema& schema, const TextTable& text, Rows rows,
                                   std::vector<std::string>* notes) {
   ASSIGN_OR_RETURN(const std::vector<size_t> matched, text.Match(ColumnNames(schema)));
@@ -98,15 +94,22 @@ absl::StatusOr<Table> ApplySchema(const v1::Schema& schema, const TextTable& tex
   std::vector<absl::StatusOr<LearnedColumn>> columns(places.size());
   tbb::parallel_for(0, schema.columns_size(), [&](int i) {
     const v1::Column& column = schema.columns(i);
-    columns[i] =
-        IsInFiles(column) ? Apply({text, places[i], rows}, column) : Gaps(column, rows.size());
+    const Cells cells{text, places[i], rows};
+    columns[i] = IsInFiles(column) ? Convert(cells, column, ReadLike(cells, column))
+                                   : Gaps(column, rows.size());
+    if (notes != nullptr && IsInFiles(column) && columns[i].ok())
+      columns[i]->drift = DescribeDrift(column, cells, columns[i]->fields);
   });
   Table table{.rows = rows.size()};
+  std::vector<std::string> drifts;
   for (const absl::StatusOr<LearnedColumn>& column : columns) {
     RETURN_IF_ERROR(column.status());
     table.fields.insert(table.fields.end(), column->fields.begin(), column->fields.end());
     if (notes != nullptr && !column->note.empty()) notes->push_back(column->note);
+    drifts.push_back(column->drift);
   }
+  if (std::optional<std::string> list = ListDrift(text.name(), drifts))
+    notes->push_back(*std::move(list));
   return table;
 }
 

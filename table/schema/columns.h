@@ -17,16 +17,20 @@ namespace accrete {
 struct LearnedColumn {
   v1::Column column;
   std::vector<Blob> fields;
-  std::string note;  // About cells that were taken for gaps, or that the model does not know.
+  std::string note;   // About cells that were taken for gaps.
+  std::string drift;  // How the cells have moved from the training ones, if far.
 };
 
 // Decides a column's type from all its training cells, unless `given` does, and converts them.
 // InvalidArgument: they are numbers or dates that could be read in two ways.
 absl::StatusOr<LearnedColumn> LearnColumn(const Cells& cells, const v1::ColumnSpec& given);
 
+// Reads new training cells as an earlier model's column did, and learns only their categories.
+absl::StatusOr<LearnedColumn> RelearnColumn(const Cells& cells, const v1::Column& earlier);
+
 // Finds the schema's columns by name and converts them. Other columns are ignored. The columns'
-// notes are added to `notes`. InvalidArgument: a column is missing, or a cell is not of its
-// column's type.
+// notes and drift are added to `notes`. InvalidArgument: a column is missing, or a cell is not of
+// its column's type.
 absl::StatusOr<Table> ApplySchema(const v1::Schema& schema, const TextTable& text, Rows rows,
                                   std::vector<std::string>* notes = nullptr);
 

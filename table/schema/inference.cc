@@ -166,6 +166,19 @@ bool LooksLikeText(const std::vector<Tally>& tallies) {
   return spaces >= cells || 4 * lone > cells;
 }
 
+void ListCategories(const std::vector<Tally>& tallies, size_t cells, v1::Column& column) {
+  const bool is_text = column.type() == v1::Column::TEXT;
+  // Among many values, those seen once teach nothing, and should not end up in a model file.
+  const size_t least = tallies.size() <= kFewValues && !is_text ? 1 : 2;
+  size_t covered = 0;
+  for (const Tally& tally : std::span(tallies).first(std::min(tallies.size(), kMostCategories))) {
+    if (tally.count < least) break;
+    column.add_categories(tally.key);
+    covered += tally.key.empty() ? 0 : tally.count;
+  }
+  if (is_text && 3 * covered < cells) column.clear_categories();
+}
+
 }  // namespace
 
 Inference InferColumn(const Cells& cells, const v1::ColumnSpec& given) {
@@ -184,17 +197,19 @@ Inference InferColumn(const Cells& cells, const v1::ColumnSpec& given) {
   const std::vector<Tally> tallies = TallyCategories(cells);
   const bool is_text = given.has_type() ? given.type() == v1::Column::TEXT : LooksLikeText(tallies);
   column.set_type(is_text ? v1::Column::TEXT : v1::Column::CATEGORY);
-
-  // Among many values, those seen once teach nothing, and should not end up in a model file.
-  const size_t least = tallies.size() <= kFewValues && !is_text ? 1 : 2;
-  size_t covered = 0;
-  for (const Tally& tally : std::span(tallies).first(std::min(tallies.size(), kMostCategories))) {
-    if (tally.count < least) break;
-    column.add_categories(tally.key);
-    covered += tally.key.empty() ? 0 : tally.count;
-  }
-  if (is_text && 3 * covered < cells.size()) column.clear_categories();
+  ListCategories(tallies, cells.size(), column);
   return {std::move(column)};
+}
+
+void RelistCategories(const Cells& cells, const Reading& reading, v1::Column& column) {
+  const bool had_any = !column.categories().empty();
+  column.clear_categories();
+  if (column.type() == v1::Column::NUMBER) {
+    if (had_any) ListLikelyCodes(reading.values, column);
+    ListKindsOfGap(cells, reading, column);
+  } else if (column.type() != v1::Column::DATE) {
+    ListCategories(TallyCategories(cells), cells.size(), column);
+  }
 }
 
 bool IsKeyName(const std::string& name) {

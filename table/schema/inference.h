@@ -17,6 +17,9 @@ struct Inference {
 // Decides a column's type by the rules in docs/data.md, unless `given` does.
 Inference InferColumn(const Cells& cells, const v1::ColumnSpec& given);
 
+// Gives a column that keeps its type the categories of other cells, which `reading` is of.
+void RelistCategories(const Cells& cells, const Reading& reading, v1::Column& column);
+
 // Whether the name is one that tables give to keys and codes: id, zip, customerId, Unnamed: 0.
 bool IsKeyName(const std::string& name);
 

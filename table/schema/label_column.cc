@@ -6,7 +6,9 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/types/span.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "table/heads.h"
@@ -133,13 +135,20 @@ absl::StatusOr<std::vector<double>> ReadQuantities(const Cells& cells, NumberRea
                                                    const v1::Head& head) {
   ASSIGN_OR_RETURN(std::vector<double> labels, CheckQuantities(cells, std::move(numbers)));
   const auto least = std::ranges::min_element(labels);
-  if (head.kind() != v1::Head::POISSON || *least >= 0) return labels;
+  if ((head.kind() != v1::Head::POISSON && !FitsLog(head)) || *least >= 0) return labels;
   const size_t place = least - labels.begin();
+  if (FitsLog(head)) {
+    return BadInput(cells.Place(place), ": rmsle needs labels from 0 up, unlike ",
+                    Quote(cells[place]), "; correct the cell, or use another --metric");
+  }
   return BadInput(cells.Place(place), ": a Poisson label cannot be negative, unlike ",
                   Quote(cells[place]), "; correct the cell, or use a regression");
 }
 
-void MeasureMoments(const Targets& targets, v1::Head& head) {
+void MeasureMoments(Targets targets, v1::Head& head) {
+  if (FitsLog(head)) {
+    for (double& label : targets.labels) label = std::log1p(label);
+  }
   const double total = Sum(targets.weights);
   // The wider exponent keeps the squares of very large and very small labels.
   long double mean = 0;
@@ -154,17 +163,30 @@ void MeasureMoments(const Targets& targets, v1::Head& head) {
   head.set_deviation(static_cast<double>(std::sqrt(variance)));
 }
 
-void MeasureQuantiles(const Targets& targets, v1::Head& head) {
+// `levels` ascend.
+std::vector<double> FindQuantiles(const Targets& targets, absl::Span<const double> levels) {
   std::vector<Row> order = RowRange(0, targets.size());
   std::ranges::stable_sort(order, {}, [&](Row row) { return targets.labels[row]; });
   const double total = Sum(targets.weights);
   double below = 0;
   size_t next = 0;
-  for (const double level : head.levels()) {
+  std::vector<double> quantiles;
+  for (const double level : levels) {
     while (next + 1 < order.size() && below + targets.weights[order[next]] < level * total)
       below += targets.weights[order[next++]];
-    head.add_prior_quantiles(targets.labels[order[next]]);
+    quantiles.push_back(targets.labels[order[next]]);
   }
+  return quantiles;
+}
+
+// Outliers, which are why one fits for the median, move neither of these much.
+void MeasureMedian(const Targets& targets, v1::Head& head) {
+  head.set_mean(FindQuantiles(targets, {0.5}).front());
+  const double total = Sum(targets.weights);
+  long double distance = 0;
+  for (size_t i = 0; i < targets.size(); ++i)
+    distance += targets.weights[i] / total * std::abs(targets.labels[i] - head.mean());
+  head.set_deviation(static_cast<double>(distance));
 }
 
 absl::Status LearnQuantity(const Cells& cells, NumberReading numbers, const v1::HeadSpec& spec,
@@ -177,16 +199,22 @@ absl::Status LearnQuantity(const Cells& cells, NumberReading numbers, const v1::
   }
   if (std::ranges::min(targets.labels) == std::ranges::max(targets.labels))
     return IsConstant(cells);
-  MeasureMoments(targets, head);
+  FitsMedian(head) ? MeasureMedian(targets, head) : MeasureMoments(targets, head);
+  if (head.kind() != v1::Head::QUANTILE) return absl::OkStatus();
   *head.mutable_levels() = spec.quantiles();
-  if (head.kind() == v1::Head::QUANTILE) MeasureQuantiles(targets, head);
+  for (const double quantile : FindQuantiles(targets, head.levels()))
+    head.add_prior_quantiles(quantile);
   return absl::OkStatus();
 }
 
-absl::Status LearnClasses(const Cells& cells, std::vector<Tally> classes, v1::Head& head,
-                          Targets& targets) {
+absl::Status LearnClasses(const Cells& cells, std::vector<Tally> classes, const v1::HeadSpec& spec,
+                          v1::Head& head, Targets& targets) {
   RETURN_IF_ERROR(RefuseCutLabel(cells, classes));
   RETURN_IF_ERROR(ListClasses(std::move(classes), head));
+  if (spec.has_positive()) {
+    ASSIGN_OR_RETURN(const int positive, At("--positive", FindClass(head, spec.positive())));
+    head.mutable_classes()->SwapElements(positive, 1);
+  }
   ASSIGN_OR_RETURN(targets.labels, FindClasses(cells, head));
   const double total = Sum(targets.weights);
   auto& shares = *head.mutable_class_shares();
@@ -201,11 +229,16 @@ absl::Status LearnClasses(const Cells& cells, std::vector<Tally> classes, v1::He
 absl::Status LearnLabelColumn(const Cells& cells, const v1::HeadSpec& spec,
                               const v1::ColumnSpec& given, v1::Head& head, Targets& targets,
                               std::vector<std::string>& notes) {
-  if (head.kind() == v1::Head::MULTILABEL) return LearnTags(cells, head, targets);
+  if (head.kind() == v1::Head::MULTILABEL && !spec.has_positive())
+    return LearnTags(cells, head, targets);
   NumberReading numbers = ReadNumbers(cells, GivenMark(given));
   std::vector<Tally> classes = TallyLabels(cells, numbers, head.kind());
   if (head.kind() == v1::Head::AUTO) head.set_kind(InferKind(numbers, classes));
   if (classes.size() == 1 && spec.standardize()) return IsConstant(cells);
+  if (spec.has_positive() && head.kind() != v1::Head::BINARY) {
+    return BadInput("--positive needs a binary label, but ", Quote(cells.name()), " is a ",
+                    absl::AsciiStrToLower(v1::Head::Kind_Name(head.kind())), " one; leave it out");
+  }
   if (IsQuantity(head.kind())) return LearnQuantity(cells, std::move(numbers), spec, head, targets);
 
   if (numbers.texts == 0 && numbers.readable > 0 && numbers.readable < cells.size()) {
@@ -216,7 +249,7 @@ absl::Status LearnLabelColumn(const Cells& cells, const v1::HeadSpec& spec,
         absl::StrCat("Warning: ", Quote(cells[first]),
                      " is a class of its own. If it marks a missing label, empty those cells."));
   }
-  return LearnClasses(cells, std::move(classes), head, targets);
+  return LearnClasses(cells, std::move(classes), spec, head, targets);
 }
 
 absl::StatusOr<std::vector<double>> ReadLabelColumn(const Cells& cells, const v1::Head& head,

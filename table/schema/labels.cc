@@ -11,6 +11,7 @@
 #include "base/unicode.h"
 #include "proto/spec/resolve.h"
 #include "table/heads.h"
+#include "table/metric.h"
 #include "table/schema/label_column.h"
 #include "table/schema/number_column.h"
 
@@ -141,16 +142,32 @@ void JoinLabels(const v1::Head& head, const std::vector<PartLabels>& parts, Targ
 }
 
 // What the spec alone says of it.
-v1::Head OutlineHead(const v1::HeadSpec& spec, const std::string& weight_column) {
+v1::Head OutlineHead(const v1::HeadSpec& spec, const v1::JobSpec& job) {
   v1::Head head;
+  if (job.has_metric()) head.mutable_metric()->set_name(job.metric().name());
   head.set_name(spec.name());
   if (spec.column() != spec.name()) head.set_column(spec.column());
   head.set_kind(spec.task());
-  head.set_weight_column(weight_column);
+  head.set_weight_column(job.weight());
   if (spec.task() != v1::Head::MULTILABEL) return head;
   head.set_separators(spec.separators());
   head.set_unknown(spec.unknown());
   return head;
+}
+
+// Completes the metric and any threshold, now that the classes are known.
+absl::Status SetGoal(const v1::JobSpec& spec, v1::Head& head, std::vector<std::string>& notes) {
+  head.clear_metric();
+  ASSIGN_OR_RETURN(const v1::Metric metric, At("--metric", MetricFor(spec.metric(), head)));
+  if (metric.name() != MetricsOf(head).front().name()) *head.mutable_metric() = metric;
+  if (head.kind() == v1::Head::BINARY && DependsOnTheEvent(metric.name()) &&
+      !HeadsOf(spec).front().has_positive() && head.class_shares(1) > 0.5) {
+    notes.push_back(absl::StrCat("Warning: the event is ", Quote(head.classes(1)),
+                                 ", the commoner class. If it should be ", Quote(head.classes(0)),
+                                 ", name that with --positive."));
+  }
+  if (!spec.has_threshold()) return absl::OkStatus();
+  return FixThreshold(spec.threshold(), head);
 }
 
 }  // namespace
@@ -163,7 +180,7 @@ absl::StatusOr<LabelledRows> LearnLabels(const TextTable& text, const v1::JobSpe
   for (const v1::HeadSpec& one : specs) {
     ASSIGN_OR_RETURN(const size_t place,
                      At(spec.heads().empty() ? "--label" : "heads", text.Find(one.column())));
-    columns.push_back({text, place, *heads.Add() = OutlineHead(one, spec.weight())});
+    columns.push_back({text, place, *heads.Add() = OutlineHead(one, spec)});
   }
   std::optional<size_t> weight;
   if (!spec.weight().empty()) {
@@ -187,6 +204,7 @@ absl::StatusOr<LabelledRows> LearnLabels(const TextTable& text, const v1::JobSpe
     }
     parts.push_back({std::move(places), std::move(own.labels)});
   }
+  if (heads.size() == 1) RETURN_IF_ERROR(SetGoal(spec, heads[0], labelled.notes));
   head = JoinHeads(heads);
   JoinLabels(head, parts, labelled.targets);
   return labelled;

@@ -99,10 +99,10 @@ Folds DealFolds(const Targets& targets, bool has_classes, int count, uint64_t se
   return folds;
 }
 
-Folds HoldOut(const Targets& targets, bool has_classes, uint64_t seed) {
+Folds HoldOut(const Targets& targets, bool has_classes, int most_parts, uint64_t seed) {
   constexpr size_t kEnoughRows = 50'000;
   const int parts = static_cast<int>(std::clamp<size_t>(targets.size() / kEnoughRows, 10, 100));
-  Folds folds = DealFolds(targets, has_classes, parts, seed);
+  Folds folds = DealFolds(targets, has_classes, std::min(parts, most_parts), seed);
   // The first fold has the largest unit, and the only row of any class that has just one.
   const int32_t last = std::ranges::max(folds.of_row);
   for (int32_t& fold : folds.of_row) fold = fold == last ? 0 : Folds::kNeverHeldOut;

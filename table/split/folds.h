@@ -29,8 +29,9 @@ int DefaultFoldCount(size_t rows, size_t fields, int logits, std::optional<doubl
 // shares of every class or, for a quantity, of every stretch of its range.
 Folds DealFolds(const Targets& targets, bool has_classes, int count, uint64_t seed);
 
-// Holds out whole units, about a tenth of the rows but no more than validation needs.
-Folds HoldOut(const Targets& targets, bool has_classes, uint64_t seed);
+// Holds out whole units, about a tenth of the rows but no more than validation needs. It is at
+// least one of `most_parts`.
+Folds HoldOut(const Targets& targets, bool has_classes, int most_parts, uint64_t seed);
 
 // Holds out about the latest fifth of the rows, and trains on those more than `gap` before them.
 // Rows of equal time stay together. Either side may come out empty.

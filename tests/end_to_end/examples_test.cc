@@ -69,6 +69,10 @@ TEST_P(EveryExample, TrainsAllItsSubnetworksAndPredicts) {
   EXPECT_THAT(Succeed(folder_, "predict model.accrete " + table).out,
               testing::AllOf(HasSubstr("prediction"), testing::Not(HasSubstr("nan"))));
   Succeed(folder_, "evaluate model.accrete " + table);
+  const bool is_validated = model["split"]["kind"] == "VALIDATION_FILE";
+  Succeed(folder_, "fit " + table + " --like model.accrete --out next" +
+                       (is_validated ? " --validation recent.csv" : ""));
+  Succeed(folder_, "evaluate next --against model.accrete " + table);
 }
 
 INSTANTIATE_TEST_SUITE_P(Examples, EveryExample, testing::ValuesIn(ListExamples()),

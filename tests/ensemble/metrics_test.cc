@@ -4,7 +4,9 @@
 #include <map>
 
 #include "base/random.h"
+#include "proto/spec/metric.h"
 #include "subnetworks/heads/head.h"
+#include "table/metric.h"
 #include "tests/support/checks.h"
 #include "tests/support/tables.h"
 
@@ -13,10 +15,12 @@ namespace {
 
 using Scores = std::map<std::string, double>;
 
-Scores Score(const v1::Head& head, const std::vector<double>& logits, const Targets& targets) {
+Scores Score(const v1::Head& head, const std::vector<double>& logits, const Targets& targets,
+             const std::string& first = "default") {
   Matrix<double> matrix(targets.size(), LogitWidth(head));
   std::ranges::copy(logits, matrix.values().begin());
-  const v1::Evaluation evaluation = Evaluate(head, matrix, targets);
+  const v1::Evaluation evaluation =
+      Evaluate(head, matrix, targets, {Must(MetricFor(Must(ParseMetric(first)), head))});
   Scores scores;
   for (const v1::Score& score : evaluation.scores()) scores[score.metric()] = score.value();
   return scores;
@@ -39,7 +43,60 @@ TEST(Metrics, OfABinaryHeadWithATie) {
        {"accuracy", 0.7},
        {"auc", (1 * 7 + 2 * 4 + 2 * 3 * 0.5) / (3 * 7)},
        {"average_precision", 1.0 / 3 + 2.0 / 3 * 0.5},
-       {"f1", 2.0 * 3 / (2 * 3 + 3)}});
+       {"f1", 2.0 * 3 / (2 * 3 + 3)},
+       {"balanced_accuracy", (1 + 4.0 / 7) / 2},
+       {"precision", 0.5},
+       {"recall", 1}});
+}
+
+TEST(Metrics, ThatTakeALevelOrCosts) {
+  const v1::Head head = DatasetOf("x,y\n1,no\n2,yes\n").head;
+  const auto score = [&](const std::string& metric) {
+    return Score(head, {Logit(0.9), Logit(0.6), Logit(0.6), Logit(0.2)},
+                 {{1, 1, 0, 0}, {1, 2, 3, 4}}, metric)
+        .at(metric.substr(0, metric.find(':')));
+  };
+  EXPECT_DOUBLE_EQ(score("recall_at_precision:0.5"), 1);
+  EXPECT_DOUBLE_EQ(score("recall_at_precision:51%"), 1.0 / 3);
+  EXPECT_DOUBLE_EQ(score("lift"), 1 / 0.3);
+  // The top fifth has the first row, and a fifth of the tie.
+  EXPECT_DOUBLE_EQ(score("lift:0.2"), (1 + 0.4) / 2 / 0.3);
+  EXPECT_DOUBLE_EQ(score("cost:fp=2,fn=7,tp=-1"), (3 * 2 - 3) / 10.0);
+}
+
+TEST(Metrics, ThatCannotBeMeantAreRefused) {
+  for (const auto& [text, words] :
+       std::map<std::string, std::string>{{"roc", "the nearest are"},
+                                          {"f1:2", "takes nothing"},
+                                          {"lift:5", "must be from"},
+                                          {"lift:x", "not a share"},
+                                          {"recall_at_precision", "needs a precision"},
+                                          {"cost", "needs the costs"},
+                                          {"cost:fp=1,fp=2", "the one cost"},
+                                          {"cost:share=1", "the one cost"},
+                                          {"cost:fp=nan", "must be from"}}) {
+    EXPECT_TRUE(Refused(ParseMetric(text), words));
+  }
+  const std::string binary = SampleCsv(v1::Head::BINARY, 40);
+  EXPECT_TRUE(Refused(Prepare(binary, "metric: {name: cost, tp: 5}"), "gains as negative costs"));
+  EXPECT_TRUE(Refused(Prepare(binary, "positive: maybe"), "has no class 'maybe'"));
+  EXPECT_TRUE(
+      Refused(Prepare(SampleCsv(v1::Head::MULTICLASS, 40), "metric: lift"), "has no metric lift"));
+  EXPECT_TRUE(Refused(Prepare(SampleCsv(v1::Head::MULTICLASS, 40), "positive: low"),
+                      "needs a binary label"));
+  EXPECT_TRUE(
+      Refused(Prepare(SampleCsv(v1::Head::REGRESSION, 40), "threshold: 0.2"), "needs one binary"));
+  EXPECT_TRUE(Refused(Prepare("x,y\n1,3\n2,-1\n3,5\n", "metric: rmsle"),
+                      "line 3, column 'y': rmsle needs"));
+}
+
+TEST(Metrics, OfNumbersMakeALabelOfFewValuesARegression) {
+  const std::string csv =
+      Lines("x,y", 30, [](int row) { return absl::StrCat(row, ",", row % 10 == 0 ? 9 : row % 2); });
+  EXPECT_EQ(DatasetOf(csv).head.kind(), v1::Head::MULTICLASS);
+  const v1::Head head = DatasetOf(csv, "metric: mae").head;
+  EXPECT_EQ(head.kind(), v1::Head::REGRESSION);
+  EXPECT_EQ(head.mean(), 1);  // The median.
 }
 
 TEST(Metrics, OfManyClassesAreMeansOverThoseThatOccur) {
@@ -54,7 +111,10 @@ TEST(Metrics, OfARegressionAreInTheLabelsUnits) {
   const v1::Head head =
       DatasetOf("x,y\n1,8\n2,12\n", "task: regression").head;  // Mean 10, deviation 2.
   ExpectNear(Score(head, {0, 1}, {{11, 15}, {3, 1}}),
-             {{"rmse", std::sqrt(3)}, {"mae", 1.5}, {"r2", 0}});
+             {{"rmse", std::sqrt(3)},
+              {"mae", 1.5},
+              {"r2", 0},
+              {"rmsle", std::hypot(std::sqrt(3) * std::log(12.0 / 11), std::log(16.0 / 13)) / 2}});
 }
 
 TEST(Metrics, ComeWithThePriorsScoreAndAStandardErrorByUnit) {

@@ -1,6 +1,7 @@
 #include "ensemble/model/model.h"
 
 #include "subnetworks/fold_model.h"
+#include "subnetworks/heads/decision.h"
 #include "table/read/csv.h"
 #include "table/read/read.h"
 #include "table/schema/columns.h"
@@ -87,6 +88,27 @@ TEST(ModelFile, OfFormat3StillGivesItsPredictions) {
       EXPECT_NEAR(predictions[row][k], expected, 1e-4 * (1 + expected)) << name;
     }
     ++k;
+  }
+}
+
+// Nor these. The first has a tuned threshold, a bias, a monotone net and extra trees that were
+// trained on a sample by class. The second fits the log of its label.
+TEST(ModelFile, OfFormat4StillGivesItsPredictions) {
+  const TextTable text = Must(ReadTable({ACCRETE_SOURCES "/tests/data/format-4.csv"}, {}));
+  ASSERT_GT(text.rows(), 10);
+  for (const auto& [file, name] :
+       {std::pair("format-4", "proba_yes"), {"format-4-rmsle", "price"}}) {
+    const Model model =
+        Must(Model::Read(absl::StrCat(ACCRETE_SOURCES "/tests/data/", file, ".accrete")));
+    const Matrix<double> predictions =
+        model.Predict(Must(model.Convert(text, RowRange(0, text.rows()))));
+    for (size_t row = 0; row < text.rows(); ++row) {
+      const double expected = std::stod(std::string(text.columns[Must(text.Find(name))][row]));
+      EXPECT_NEAR(predictions[row].back(), expected, 1e-4 * expected);
+      if (model.head().classes().empty()) continue;
+      EXPECT_EQ(model.head().classes(Decide(model.head().decision(), predictions[row])),
+                text.columns[Must(text.Find("prediction"))][row]);
+    }
   }
 }
 

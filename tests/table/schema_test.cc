@@ -107,7 +107,7 @@ TEST(Schema, MatchesRespelledCategoriesAndSaysWhenManyAreUnknown) {
   EXPECT_THAT(Values(Must(Apply(schema, "c\n1\nFIG\n2,5\n")), 0), ElementsAre(0, 1, 2));
   std::vector<std::string> notes;
   Must(ApplySchema(schema, Must(ParseCsv("c\nfeige\n")), RowRange(0, 1), &notes));
-  EXPECT_THAT(notes, ElementsAre(HasSubstr("does not know 'feige'")));
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("new categories in 100% of the rows ('feige')")));
 }
 
 TEST(Schema, TellsKindsOfGapApartAndKeepsLongCodesDistinct) {
@@ -140,10 +140,11 @@ TEST(Schema, SaysWhatItLeftOut) {
                    "feedc0de,3,\n4,4,a,4,cafe-1234,4,1\n",
                    "ignore: skip"));
   EXPECT_THAT(ColumnNames(prepared.dataset.schema), ElementsAre("x"));
-  EXPECT_THAT(prepared.notes, ElementsAre("the table: Skipped 1 row with no label.",
-                                          "Left out 'id', 'hash': a key, different in every row.",
-                                          "Left out column 1: no name.",
-                                          "Left out 'same': the same in every row."));
+  EXPECT_THAT(prepared.notes,
+              ElementsAre("the table: Skipped 1 row with no label.",
+                          "Left out 'id', 'hash': a key, different in every row.",
+                          "Left out column 1: no name.", "Left out 'same': the same in every row.",
+                          HasSubstr("'0' occurs in only 1 row")));
 }
 
 TEST(Schema, WarnsOfAColumnThatNearlyIsTheLabelAndOfNoOther) {

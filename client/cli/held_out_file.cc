@@ -1,0 +1,39 @@
+#include "client/cli/held_out_file.h"
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "client/cli/predictions.h"
+#include "client/cli/terminal.h"
+#include "ensemble/mixing/held_out.h"
+
+namespace accrete::cli {
+
+double HeldOutFile::Seconds(const v1::Head& head) const {
+  return static_cast<double>(input_rows) * (1e-6 + 0.3e-6 * LogitWidth(head));
+}
+
+absl::Status HeldOutFile::Write(const JobDesk::HeldOut& held_out, const v1::Head& head) const {
+  // The job's own folds, which under --state are those of its first run.
+  ASSIGN_OR_RETURN(const Dataset dataset, UnpackDataset(held_out.dataset));
+  ASSIGN_OR_RETURN(const HeldOutPredictions scored,
+                   PredictHeldOut(held_out.winner, dataset, held_out.logits));
+  Matrix<double> predictions(input_rows, scored.predictions.columns());
+  std::vector<int> folds(input_rows, -1);
+  for (size_t i = 0; i < scored.rows.size(); ++i) {
+    const Row row = rows[scored.rows[i]];
+    std::ranges::copy(scored.predictions[i], predictions[row].begin());
+    folds[row] = dataset.folds.of_row[scored.rows[i]];
+  }
+  RETURN_IF_ERROR(WriteFile(path, FormatHeldOut(head, predictions, folds, FormatOf(path))));
+  const size_t empty = input_rows - scored.rows.size();
+  Note(absl::StrCat("Saved the held-out predictions in ", path, ".",
+                    empty == 0 ? ""
+                               : absl::StrCat(" It is empty for the ", Count(empty, "row"),
+                                              " that no fold held out.")));
+  return absl::OkStatus();
+}
+
+}  // namespace accrete::cli

@@ -1,0 +1,27 @@
+#ifndef ACCRETE_CLIENT_CLI_HELD_OUT_FILE_H_
+#define ACCRETE_CLIENT_CLI_HELD_OUT_FILE_H_
+
+#include <span>
+#include <string>
+
+#include "absl/status/status.h"
+#include "server/coordinator/job_desk.h"
+#include "table/table.h"
+
+namespace accrete::cli {
+
+// The file of `fit --held-out`, which has a line for each of the training table's rows.
+struct HeldOutFile {
+  // About how long writing it takes, which the search must leave over.
+  double Seconds(const v1::Head& head) const;
+  // `head` is the model's, with its decision.
+  absl::Status Write(const JobDesk::HeldOut& held_out, const v1::Head& head) const;
+
+  std::string path;
+  size_t input_rows = 0;
+  std::vector<Row> rows;  // Those of them that the data set has.
+};
+
+}  // namespace accrete::cli
+
+#endif  // ACCRETE_CLIENT_CLI_HELD_OUT_FILE_H_

@@ -1,0 +1,77 @@
+#include "ensemble/mixing/held_out.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "ensemble/mixing/judge.h"
+#include "ensemble/model/weights.h"
+#include "subnetworks/heads/head.h"
+#include "table/split/rare_events.h"
+
+namespace accrete {
+namespace {
+
+absl::Status Mismatch() {
+  return BadInput("the held-out logits do not match the ensemble and its folds");
+}
+
+// For each part of the rows.
+absl::StatusOr<std::vector<v1::Manifest>> ListWeights(const v1::CandidateReport& winner,
+                                                      const v1::Head& head) {
+  std::vector<v1::Manifest> parts(kMixingParts);
+  for (int part = 0; part < kMixingParts; ++part) {
+    v1::Manifest& weights = parts[part];
+    DescribeWinner(part < winner.without_part_size() ? winner.without_part(part) : winner, head,
+                   weights);
+    if (weights.weighs_last_layers() || weights.members_size() != winner.members_size())
+      return Mismatch();
+  }
+  return parts;
+}
+
+void Combine(const v1::Manifest& weights, std::span<const HeadPart> heads,
+             std::span<const std::span<const float>> members, std::span<double> logits) {
+  for (int h = 0; h < std::ssize(heads); ++h) {
+    const std::span<double> own = heads[h].logits.Of(logits);
+    if (h < weights.biases_size()) std::ranges::copy(weights.biases(h).values(), own.begin());
+    for (int j = 0; j < weights.members_size(); ++j) {
+      const auto& values = weights.members(j).weights(h).values();
+      AddWeighted({values.data(), static_cast<size_t>(values.size())}, /*is_matrix=*/false,
+                  heads[h].logits.Of(members[j]), own);
+    }
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<HeldOutPredictions> PredictHeldOut(const v1::CandidateReport& winner,
+                                                  const Dataset& dataset,
+                                                  const std::vector<std::vector<Blob>>& logits) {
+  ASSIGN_OR_RETURN(const std::vector<v1::Manifest> weights, ListWeights(winner, dataset.head));
+  const size_t width = LogitWidth(dataset.head);
+  std::vector<Row> rows;
+  std::vector<size_t> ends;
+  for (int fold = 0; fold < dataset.split.folds(); ++fold) {
+    const std::vector<Row> own = ScoredRows(dataset, fold);
+    for (const std::vector<Blob>& member : logits) {
+      if (member[fold].As<float>().size() != own.size() * width) return Mismatch();
+    }
+    rows.insert(rows.end(), own.begin(), own.end());
+    ends.push_back(rows.size());
+  }
+
+  const std::vector<int> parts = MixingParts(dataset.targets.Select(rows));
+  const std::vector<HeadPart> heads = PartsOf(dataset.head);
+  Matrix<double> mixed(rows.size(), width);
+  std::vector<std::span<const float>> members(logits.size());
+  for (size_t fold = 0, row = 0; fold < ends.size(); ++fold) {
+    for (size_t first = 0; row < ends[fold]; ++row, first += width) {
+      for (size_t j = 0; j < members.size(); ++j)
+        members[j] = logits[j][fold].As<float>().subspan(first, width);
+      Combine(weights[parts[row]], heads, members, mixed[row]);
+    }
+  }
+  return HeldOutPredictions{std::move(rows), PredictAll(*MakeHead(dataset.head), mixed)};
+}
+
+}  // namespace accrete

@@ -1,0 +1,28 @@
+#ifndef ACCRETE_ENSEMBLE_MIXING_HELD_OUT_H_
+#define ACCRETE_ENSEMBLE_MIXING_HELD_OUT_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "accrete/v1/report.pb.h"
+#include "base/matrix.h"
+#include "table/dataset.h"
+
+namespace accrete {
+
+// What an ensemble predicts for the rows that were scored, each without its own label: by the
+// fold that held it out, under weights that were fitted without its part.
+struct HeldOutPredictions {
+  std::vector<Row> rows;  // Fold by fold.
+  Matrix<double> predictions;
+};
+
+// `logits` has the stored ones of each of the winner's members, by fold.
+// InvalidArgument: they do not match the folds, or the weights are matrices.
+absl::StatusOr<HeldOutPredictions> PredictHeldOut(const v1::CandidateReport& winner,
+                                                  const Dataset& dataset,
+                                                  const std::vector<std::vector<Blob>>& logits);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_ENSEMBLE_MIXING_HELD_OUT_H_
