@@ -63,8 +63,9 @@ def run_accrete(program: str, train: pd.DataFrame, test: pd.DataFrame, *flags: s
         if subprocess.run(measured + fit).returncode != 0:
             sys.exit("fit failed")
         seconds = time.monotonic() - start
-        predicted = pd.read_csv(io.BytesIO(subprocess.check_output([program, "predict", model, rows])))
-        return Fit(predicted["proba_1"].to_numpy(), seconds, int(Path(peak).read_text()) * 1024 / 1e9)
+        predicted = subprocess.check_output([program, "predict", model, rows])
+        chances = pd.read_csv(io.BytesIO(predicted))["proba_1"].to_numpy()
+        return Fit(chances, seconds, int(Path(peak).read_text()) * 1024 / 1e9)
 
 
 def run_xgboost(

@@ -25,7 +25,9 @@ using Grid = std::vector<std::vector<std::string>>;
 
 std::string DescribeType(const v1::Column& column) {
   std::string type = absl::AsciiStrToLower(v1::Column::Type_Name(column.type()));
-  if (column.type() == v1::Column::NUMBER && !column.categories().empty()) type += " and category";
+  if (column.type() == v1::Column::NUMBER && !column.categories().empty() &&
+      column.monotone() == v1::Column::FREE)
+    type += " and category";
   if (column.is_reserved()) type = column.is_unused() ? "unused prediction" : "prediction";
   if (!column.number_format().unit().empty()) type += " in " + column.number_format().unit();
   if (column.date_order() == v1::Column::DAY_FIRST) type += ", day first";

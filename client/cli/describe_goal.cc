@@ -1,5 +1,6 @@
 #include "client/cli/describe_goal.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -53,7 +54,7 @@ std::string DescribeConstraints(const v1::Manifest& manifest) {
 }  // namespace
 
 std::string DescribeMetric(const v1::Metric& metric) {
-  const std::string name = NameOf(metric.name());
+  std::string name = NameOf(metric.name());
   if (metric.level() > 0) return absl::StrCat(name, ":", metric.level());
   if (metric.costs_size() != 4) return name;
   return absl::StrCat(name, ":fp=", metric.costs(1), ",fn=", metric.costs(2),
@@ -69,9 +70,11 @@ std::string DescribeGoal(const v1::Manifest& manifest) {
     text += DescribeDecision(head);
   }
   const auto& scores = Winner(*manifest.iterations().rbegin())->evaluation().scores();
-  if (!scores.empty() && scores[0].metric() == NameOf(v1::Metric::RECALL_AT_PRECISION) &&
-      scores[0].value() == 0)
-    text += "Warning: no threshold reached that precision on the held-out rows; ask for less.\n";
+  const auto recall = std::ranges::find(scores, NameOf(v1::Metric::RECALL), &v1::Score::metric);
+  if (manifest.heads(0).metric().name() == v1::Metric::RECALL_AT_PRECISION &&
+      recall != scores.end() && std::min(recall->value(), scores[0].value()) < 0.01) {
+    text += "Warning: at that precision it finds next to none of the events; ask for less.\n";
+  }
   return text + DescribeConstraints(manifest);
 }
 

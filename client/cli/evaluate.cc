@@ -36,7 +36,8 @@ absl::StatusOr<Contender> ReadContender(const std::string& path) {
 
 absl::StatusOr<std::optional<v1::Metric>> ReadMetric(const EvaluateFlags& flags,
                                                      const v1::Head& head) {
-  if (!flags.metric) return std::nullopt;
+  // The bare name of the model's own metric has its costs or its level.
+  if (!flags.metric || *flags.metric == NameOf(head.metric().name())) return std::nullopt;
   if (!head.parts().empty()) return BadInput("--metric is for a model with one head; leave it out");
   ASSIGN_OR_RETURN(const v1::MetricSpec spec, At("--metric", ParseMetric(*flags.metric)));
   return At("--metric", MetricFor(spec, head));
@@ -101,7 +102,9 @@ struct Trial {
                   others[h].Select(rows).Select(places), labelled, metrics);
       const bool has_first =
           !differences.empty() && differences.front().metric.name() == metrics.front().name();
-      segment.comparisons.push_back({one.name(), std::move(differences), has_first});
+      const bool has_one_class =
+          Decides(one) && std::ranges::min(labelled.labels) == std::ranges::max(labelled.labels);
+      segment.comparisons.push_back({one.name(), std::move(differences), has_first, has_one_class});
     }
     return segment;
   }
@@ -136,10 +139,13 @@ absl::StatusOr<std::vector<Scorecard::Segment>> ScoreSegments(const Trial& trial
 // A gate that cannot tell must not pass.
 absl::Status FailIfWorse(const Scorecard& card, const Flags& flags) {
   for (const Scorecard::Comparison& comparison : card.all.comparisons) {
+    if (comparison.has_one_class) {
+      return BadInput("--fail-if-worse: all these rows have the same ", Quote(comparison.head),
+                      ", so they cannot tell which model is better; add rows of another class");
+    }
     if (!comparison.has_first || std::isnan(comparison.differences.front().low)) {
       return BadInput("--fail-if-worse: these rows give no interval for the metric of ",
-                      Quote(comparison.head),
-                      "; use more rows or groups, with every class among them");
+                      Quote(comparison.head), "; use more rows or groups, or another --metric");
     }
     if (comparison.differences.front().verdict != Difference::kWorse) continue;
     return absl::AbortedError(absl::StrCat(flags.model, " is worse than ", *card.against, " for ",

@@ -3,11 +3,11 @@
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <future>
 #include <memory>
 #include <string>
 
-#include <filesystem>
 #include "absl/cleanup/cleanup.h"
 #include "base/clock.h"
 #include "base/files.h"
@@ -89,7 +89,7 @@ absl::StatusOr<std::string> StartJob(Fitting& fitting) {
   const std::string name = folder.empty() ? "" : NameSearch(request);
   ASSIGN_OR_RETURN(const std::string dataset, fitting.server.coordinator().datasets().Add(
                                                   kUser, PackDataset(request.dataset)));
-  const double set_aside = fitting.held_out ? fitting.held_out->Seconds(request.dataset.head) : 0;
+  const double set_aside = fitting.held_out ? fitting.held_out->Seconds(request.dataset) : 0;
   return fitting.client.Submit(dataset, request.spec,
                                {SteadySeconds() - fitting.start + set_aside, name});
 }

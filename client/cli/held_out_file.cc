@@ -11,8 +11,10 @@
 
 namespace accrete::cli {
 
-double HeldOutFile::Seconds(const v1::Head& head) const {
-  return static_cast<double>(input_rows) * (1e-6 + 0.3e-6 * LogitWidth(head));
+double HeldOutFile::Seconds(const Dataset& dataset) const {
+  const auto fields = static_cast<double>(dataset.table.fields.size());
+  return static_cast<double>(input_rows) * 1e-6 *
+         (0.8 + 0.3 * LogitWidth(dataset.head) + 0.01 * fields);
 }
 
 absl::Status HeldOutFile::Write(const JobDesk::HeldOut& held_out, const v1::Head& head) const {

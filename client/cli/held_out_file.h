@@ -1,19 +1,19 @@
 #ifndef ACCRETE_CLIENT_CLI_HELD_OUT_FILE_H_
 #define ACCRETE_CLIENT_CLI_HELD_OUT_FILE_H_
 
-#include <span>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "server/coordinator/job_desk.h"
-#include "table/table.h"
+#include "table/dataset.h"
 
 namespace accrete::cli {
 
 // The file of `fit --held-out`, which has a line for each of the training table's rows.
 struct HeldOutFile {
   // About how long writing it takes, which the search must leave over.
-  double Seconds(const v1::Head& head) const;
+  double Seconds(const Dataset& dataset) const;
   // `head` is the model's, with its decision.
   absl::Status Write(const JobDesk::HeldOut& held_out, const v1::Head& head) const;
 

@@ -8,7 +8,6 @@
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "client/cli/search_spec.h"
 #include "ensemble/model/model_file.h"
 #include "ensemble/search/recipe.h"
 #include "proto/spec/resolve.h"
@@ -72,19 +71,17 @@ absl::StatusOr<EarlierFit> EarlierFit::Read(const std::string& path) {
   return earlier;
 }
 
-absl::StatusOr<v1::JobSpec> EarlierFit::SpecUnder(const SearchFlags& flags,
+absl::StatusOr<v1::JobSpec> EarlierFit::SpecUnder(const v1::JobSpec& given, bool has_validation,
                                                   bool needs_folds) const {
-  v1::JobSpec base = SpecLike(manifest_);
-  if (needs_folds && base.folds() == 1) base.clear_folds();
-  ASSIGN_OR_RETURN(v1::JobSpec spec, ReadSpec(flags, std::move(base)));
-  if (manifest_.split().kind() == v1::Split::VALIDATION_FILE && !flags.validation &&
+  v1::JobSpec spec = SpecLike(manifest_, given, /*keeps_split=*/!has_validation);
+  if (needs_folds && spec.folds() == 1 && !given.has_folds()) spec.clear_folds();
+  if (manifest_.split().kind() == v1::Split::VALIDATION_FILE && !has_validation &&
       !spec.has_group() && !spec.has_order_by() && !spec.has_folds()) {
     return BadInput(path_,
                     " was validated on a file; give a new one with --validation, or split by "
                     "--group, --order-by or a spec's `folds`");
   }
-  TrimRecipe(spec);
-  return ResolveSpec(std::move(spec));
+  return spec;
 }
 
 absl::Status EarlierFit::Align(TextTable& text, v1::JobSpec& spec) const {
@@ -133,9 +130,10 @@ std::string EarlierFit::Adapt(const Dataset& dataset, v1::JobSpec& spec) const {
       " (now ", dataset.split.training_rows(), "): ",
       spec.recipe().empty()
           ? "none of its members can be taken over, so the search starts afresh."
-          : absl::StrCat(
-                "training ", Count(spec.recipe_size(), "member"), " again",
-                spec.iterations() == RecipeIterations(spec) ? "." : ", then searching on."));
+          : absl::StrCat("training ", Count(spec.recipe_size(), "member"), " again",
+                         spec.iterations() == RecipeIterations(spec)
+                             ? "."
+                             : ", then searching on if the limit allows."));
   const std::vector<HeadPart> heads = PartsOf(dataset.head);
   for (int h = 0; h < std::min<int64_t>(std::ssize(heads), manifest_.heads_size()); ++h)
     text += CompareLabels(heads[h].head, manifest_.heads(h));

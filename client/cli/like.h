@@ -5,7 +5,6 @@
 
 #include "absl/status/statusor.h"
 #include "accrete/v1/model.pb.h"
-#include "client/cli/commands.h"
 #include "table/dataset.h"
 #include "table/read/text_table.h"
 
@@ -18,8 +17,10 @@ class EarlierFit {
 
   const v1::Schema& schema() const { return manifest_.schema(); }
 
-  // Its spec under the flags, resolved. InvalidArgument: it needs a validation file, and has none.
-  absl::StatusOr<v1::JobSpec> SpecUnder(const SearchFlags& flags, bool needs_folds) const;
+  // As SpecLike, for a job with or without a validation file, and one that must not have a
+  // hold-out. InvalidArgument: it was validated on a file, and nothing takes that one's place.
+  absl::StatusOr<v1::JobSpec> SpecUnder(const v1::JobSpec& given, bool has_validation,
+                                        bool needs_folds) const;
 
   // Gives the table's columns the names that the model knows them by, and takes out of the spec
   // what it says of columns that play no part. InvalidArgument: one that does is missing.

@@ -1,10 +1,10 @@
 #ifndef ACCRETE_CLIENT_CLI_PREDICTIONS_H_
 #define ACCRETE_CLIENT_CLI_PREDICTIONS_H_
 
+#include <span>
 #include <string>
 #include <vector>
 
-#include <span>
 #include "absl/status/statusor.h"
 #include "accrete/v1/table.pb.h"
 #include "base/matrix.h"

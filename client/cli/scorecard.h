@@ -17,6 +17,7 @@ struct Scorecard {
     std::string head;
     std::vector<Difference> differences;
     bool has_first = false;  // The first is that of the metric that decides.
+    bool has_one_class = false;
   };
   // All the rows, or those with one value in a column.
   struct Segment {

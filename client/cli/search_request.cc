@@ -20,11 +20,6 @@
 namespace accrete::cli {
 namespace {
 
-absl::StatusOr<v1::JobSpec> ReadOwnSpec(const SearchFlags& flags) {
-  ASSIGN_OR_RETURN(v1::JobSpec spec, ReadSpec(flags, {}));
-  return ResolveSpec(std::move(spec));
-}
-
 absl::Status CheckHeldOut(const SearchFlags& flags, const v1::JobSpec& spec) {
   if (flags.validation || (spec.has_folds() && spec.folds() == 0)) {
     return BadInput("--held-out needs training rows that are held out, and with ",
@@ -43,6 +38,8 @@ void NoteHowItWasRead(const v1::JobSpec& spec, const PreparedDataset& prepared) 
       DescribeColumnTypes(dataset.schema), "Validating on ", DescribeSplit(dataset.split), ".",
       DescribeSampling(dataset.head, dataset.split)));
   NoteAll(prepared.notes);
+  if (HasMonotoneColumns(spec) && !Allows(spec, spec.LINEAR) && !Allows(spec, spec.BOOSTED_TREES))
+    Note("Warning: extra trees do not see monotone columns, so no member will use those.");
 }
 
 absl::StatusOr<TextTable> ReadTableLike(const std::string& path, const TextTable& text) {
@@ -82,8 +79,11 @@ absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags, bool w
   if (flags.like) {
     ASSIGN_OR_RETURN(earlier, EarlierFit::Read(*flags.like));
   }
-  ASSIGN_OR_RETURN(v1::JobSpec spec,
-                   earlier ? earlier->SpecUnder(flags, wants_held_out) : ReadOwnSpec(flags));
+  ASSIGN_OR_RETURN(v1::JobSpec spec, ReadSpec(flags));
+  if (earlier) {
+    ASSIGN_OR_RETURN(spec, earlier->SpecUnder(spec, flags.validation.has_value(), wants_held_out));
+  }
+  ASSIGN_OR_RETURN(spec, ResolveSpec(std::move(spec)));
   if (wants_held_out) RETURN_IF_ERROR(CheckHeldOut(flags, spec));
   ASSIGN_OR_RETURN(TextTable text, ReadTable(flags.tables, LabelColumns(spec)));
   if (earlier) RETURN_IF_ERROR(earlier->Align(text, spec));

@@ -63,28 +63,13 @@ absl::Status ApplyGoalFlags(const SearchFlags& flags, v1::JobSpec& spec) {
   return AddMonotone(flags.monotone, spec);
 }
 
-// Each option that is given takes the place of the whole of that in `spec`.
-void Override(const v1::JobSpec& given, v1::JobSpec& spec) {
-  std::vector<const google::protobuf::FieldDescriptor*> fields;
-  v1::JobSpec::GetReflection()->ListFields(given, &fields);
-  for (const auto* field : fields) v1::JobSpec::GetReflection()->ClearField(&spec, field);
-  spec.MergeFrom(given);
-}
-
 }  // namespace
 
-absl::StatusOr<v1::JobSpec> ReadSpec(const SearchFlags& flags, v1::JobSpec base) {
-  v1::JobSpec spec = std::move(base);
-  // Another way to split takes the place of an earlier model's.
-  if (flags.order_by || flags.validation) spec.clear_folds();
-  if (flags.order_by || flags.validation) spec.clear_group();
-  if (flags.group || flags.validation) spec.clear_order_by();
-  if (!spec.has_order_by()) spec.clear_order_gap();
+absl::StatusOr<v1::JobSpec> ReadSpec(const SearchFlags& flags) {
+  v1::JobSpec spec;
   if (flags.spec) {
     ASSIGN_OR_RETURN(const Blob file, ReadFile(*flags.spec, kLargestSpec));
-    ASSIGN_OR_RETURN(const v1::JobSpec given,
-                     At(*flags.spec, ParseSpec(std::string(file.bytes()))));
-    Override(given, spec);
+    ASSIGN_OR_RETURN(spec, At(*flags.spec, ParseSpec(std::string(file.bytes()))));
   }
   if (flags.label) spec.set_label(*flags.label);
   if (v1::Head::Kind kind{};

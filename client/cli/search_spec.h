@@ -7,8 +7,8 @@
 
 namespace accrete::cli {
 
-// `base`, overridden by the flags' spec file and then by the flags themselves. It is not resolved.
-absl::StatusOr<v1::JobSpec> ReadSpec(const SearchFlags& flags, v1::JobSpec base);
+// The flags' spec file, overridden by the flags themselves. It is not resolved.
+absl::StatusOr<v1::JobSpec> ReadSpec(const SearchFlags& flags);
 
 }  // namespace accrete::cli
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
-#include <numeric>
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
 #include "ensemble/generators/family.h"

@@ -1,9 +1,9 @@
 #ifndef ACCRETE_ENSEMBLE_METRICS_METRICS_H_
 #define ACCRETE_ENSEMBLE_METRICS_METRICS_H_
 
+#include <optional>
 #include <vector>
 
-#include <optional>
 #include "accrete/v1/report.pb.h"
 #include "accrete/v1/table.pb.h"
 #include "base/matrix.h"

@@ -4,10 +4,10 @@
 #include <cfloat>
 #include <cmath>
 #include <functional>
+#include <numeric>
 #include <optional>
 #include <utility>
 
-#include <numeric>
 #include "subnetworks/heads/decision.h"
 #include "subnetworks/heads/head.h"
 #include "table/heads.h"

@@ -1,9 +1,9 @@
 #include "ensemble/search/candidates.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
-#include <algorithm>
 #include "absl/strings/str_cat.h"
 #include "proto/spec/options.h"
 

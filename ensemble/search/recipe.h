@@ -6,11 +6,9 @@
 namespace accrete {
 
 // The spec that trains a model's members again, on other rows: its own, with those as the `recipe`,
-// its split and its classes spelled out, and no limit.
-v1::JobSpec SpecLike(const v1::Manifest& manifest);
-
-// Leaves in the recipe only what the spec's families allow, in iterations without a gap.
-void TrimRecipe(v1::JobSpec& spec);
+// its task and its folds spelled out, and no limit. What is `given` overrides that, option by
+// option and column by column, and takes out the members that it rules out. It is not resolved.
+v1::JobSpec SpecLike(const v1::Manifest& manifest, const v1::JobSpec& given, bool keeps_split);
 
 }  // namespace accrete
 

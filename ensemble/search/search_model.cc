@@ -6,7 +6,6 @@
 #include "ensemble/search/bounds.h"
 #include "ensemble/search/search.h"
 #include "ensemble/search/selection.h"
-
 #include "proto/spec/resolve.h"
 
 namespace accrete {

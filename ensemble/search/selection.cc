@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 #include <vector>
+
 #include "ensemble/model/model_file.h"
 #include "proto/spec/metric.h"
 

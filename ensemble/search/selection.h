@@ -2,6 +2,7 @@
 #define ACCRETE_ENSEMBLE_SEARCH_SELECTION_H_
 
 #include <span>
+
 #include "accrete/v1/report.pb.h"
 #include "accrete/v1/spec.pb.h"
 

@@ -254,7 +254,7 @@ absl::StatusOr<JobDesk::HeldOut> JobDesk::ReadHeldOut(const std::string& id) {
   if (search.incumbent() == nullptr)
     return absl::FailedPreconditionError(absl::StrCat("job ", id, " has no model"));
   HeldOut held_out{*search.incumbent()};
-  ASSIGN_OR_RETURN(held_out.dataset, store_.blobs().Peek(search.dataset(), 0, SIZE_MAX));
+  ASSIGN_OR_RETURN(held_out.dataset, store_.blobs().ReadIfWithin(search.dataset(), SIZE_MAX));
   for (const std::vector<std::string>& hashes : search.HeldOutBlobs()) {
     std::vector<Blob>& folds = held_out.logits.emplace_back();
     for (const std::string& hash : hashes) {

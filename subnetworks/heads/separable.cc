@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 #include <vector>
+
 #include "table/heads.h"
 
 namespace accrete {

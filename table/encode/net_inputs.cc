@@ -1,9 +1,9 @@
 #include "table/encode/net_inputs.h"
 
+#include <array>
 #include <cmath>
 #include <utility>
 
-#include <array>
 #include "table/encode/category_features.h"
 #include "table/encode/number_features.h"
 #include "table/encode/text_features.h"

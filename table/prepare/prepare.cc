@@ -105,16 +105,6 @@ struct Verdict {
   std::string reason_to_drop;
 };
 
-// Its constraint is the spec's to give.
-Verdict JudgeLike(const Cells& cells, const v1::JobSpec& spec, const v1::Schema& like) {
-  const auto earlier = std::ranges::find(like.columns(), cells.name(), &v1::Column::name);
-  const v1::ColumnSpec& given = SpecOf(spec, cells.name());
-  if (given.has_type() && (earlier == like.columns().end() || given.type() != earlier->type()))
-    return {LearnColumn(cells, given)};
-  if (earlier == like.columns().end()) return {LearnedColumn(), "not in the earlier model"};
-  return {RelearnColumn(cells, *earlier)};
-}
-
 Verdict Judge(const Cells& cells, const v1::JobSpec& spec) {
   // Row numbers, as pandas and R write them, or what follows a last separator.
   if (cells.name().empty()) return {LearnedColumn(), "no name"};
@@ -134,6 +124,42 @@ Verdict Judge(const Cells& cells, const v1::JobSpec& spec) {
     verdict.reason_to_drop = "a key, different in every row";
   }
   return verdict;
+}
+
+// The earlier model settles the matter, unless the spec brings a column in or gives it a new type.
+Verdict JudgeLike(const Cells& cells, const v1::JobSpec& spec, const v1::Schema& like) {
+  const auto earlier = std::ranges::find(like.columns(), cells.name(), &v1::Column::name);
+  const v1::ColumnSpec& given = SpecOf(spec, cells.name());
+  if (earlier != like.columns().end() && !earlier->is_reserved() &&
+      (!given.has_type() || given.type() == earlier->type()))
+    return {RelearnColumn(cells, *earlier)};
+  Verdict verdict = Judge(cells, spec);
+  if (given.has_name() || HoldsPredictions(spec, cells.name()) || !verdict.reason_to_drop.empty())
+    return verdict;
+  return {LearnedColumn(), "not in the earlier model"};
+}
+
+// Adds what is measured on the cells of a column that is kept.
+void Measure(const Cells& cells, const v1::JobSpec& spec, Verdict& verdict) {
+  if (!verdict.learned.ok() || !verdict.reason_to_drop.empty()) return;
+  LearnedColumn& learned = *verdict.learned;
+  if (learned.fields.empty()) {
+    verdict.reason_to_drop = "no value that repeats";
+    return;
+  }
+  learned.column.set_has_gaps(HasGaps(learned));
+  v1::Profile& profile = *learned.column.mutable_profile() =
+      MeasureProfile(learned.column, cells, learned.fields);
+  if (cells.name() != spec.order_by()) return;
+  // Later rows are meant to have later values.
+  profile.clear_quantiles();
+  profile.clear_shares_up_to();
+}
+
+std::string SayThatNothingMoved(const v1::Schema& like) {
+  return std::ranges::any_of(like.columns(), &v1::Column::has_profile)
+             ? "No column has moved far since the earlier model."
+             : "The earlier model is too old to tell whether columns have moved; the new one will.";
 }
 
 absl::Status Constrain(const v1::JobSpec& spec, const v1::Head& head, v1::Column& column) {
@@ -159,15 +185,8 @@ absl::Status LearnColumns(const TextTable& text, Rows rows, const v1::JobSpec& s
   std::vector<Verdict> verdicts(places.size());
   tbb::parallel_for(size_t{0}, places.size(), [&](size_t i) {
     const Cells cells{text, places[i], rows};
-    verdicts[i] = like == nullptr || HoldsPredictions(spec, cells.name())
-                      ? Judge(cells, spec)
-                      : JudgeLike(cells, spec, *like);
-    if (!verdicts[i].learned.ok() || !verdicts[i].reason_to_drop.empty()) return;
-    LearnedColumn& learned = *verdicts[i].learned;
-    if (learned.fields.empty()) verdicts[i].reason_to_drop = "no value that repeats";
-    if (learned.fields.empty()) return;
-    learned.column.set_has_gaps(HasGaps(learned));
-    *learned.column.mutable_profile() = MeasureProfile(learned.column, cells, learned.fields);
+    verdicts[i] = like == nullptr ? Judge(cells, spec) : JudgeLike(cells, spec, *like);
+    Measure(cells, spec, verdicts[i]);
   });
 
   Dataset& dataset = prepared.dataset;
@@ -193,8 +212,7 @@ absl::Status LearnColumns(const TextTable& text, Rows rows, const v1::JobSpec& s
         absl::StrCat("Left out ", absl::StrJoin(names, ", "), ": ", reason, "."));
   }
   if (like != nullptr) {
-    prepared.notes.push_back(ListDrift(text.name(), drifts)
-                                 .value_or("No column has moved far since the earlier model."));
+    prepared.notes.push_back(ListDrift(text.name(), drifts).value_or(SayThatNothingMoved(*like)));
   }
   if (!dataset.table.fields.empty()) return absl::OkStatus();
   return BadInput(text.name(),

@@ -1,10 +1,10 @@
 #include "table/schema/categories.h"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 #include <utility>
 
-#include <cmath>
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"

@@ -22,8 +22,10 @@ constexpr std::array kLevels = {0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.9
 // The least changes that matter, as shares of the rows.
 constexpr double kNewCategories = 0.01;
 constexpr double kMoreGaps = 0.03;
-constexpr double kOutside = 0.08;
 constexpr double kShift = 0.15;
+// Less is enough for a share whose odds have grown or shrunk fourfold.
+constexpr double kSteepShift = 0.04;
+constexpr double kSteepOdds = 4;
 
 // What a sample of a column's cells holds.
 struct Survey {
@@ -104,20 +106,29 @@ bool IsBeyondChance(double now, size_t rows, double then, size_t training_rows) 
   return draws * (term(now, then) + term(1 - now, 1 - then)) > kLeastEvidence;
 }
 
+bool HasShifted(double now, size_t rows, double then, size_t training_rows) {
+  const auto [low, high] = std::minmax(now, then);
+  const bool is_steep = high * (1 - low) >= kSteepOdds * low * (1 - high);
+  return high - low >= (is_steep ? kSteepShift : kShift) &&
+         IsBeyondChance(now, rows, then, training_rows);
+}
+
 std::string Percent(double share) {
-  return share == 0 ? "none" : absl::StrFormat(share < 0.095 ? "%.2g%%" : "%.0f%%", 100 * share);
+  if (share == 0) return "none";
+  return share < 0.095 ? absl::StrFormat("%.2g%%", 100 * share)
+                       : absl::StrFormat("%.0f%%", 100 * share);
 }
 
 std::string Number(double value) { return absl::StrFormat("%.7g", value); }
 
 std::string DescribeGaps(const Survey& survey, const v1::Profile& profile) {
   const double share = Survey::Share(survey.gaps, survey.rows);
-  if (share < profile.gap_share() + kMoreGaps ||
-      !IsBeyondChance(share, survey.rows, profile.gap_share(), profile.rows())) {
-    return "";
-  }
-  return absl::StrCat("more gaps, in ", Percent(share), " of the rows against ",
-                      Percent(profile.gap_share()));
+  const double before = profile.gap_share();
+  const bool has_more =
+      share >= before + kMoreGaps && IsBeyondChance(share, survey.rows, before, profile.rows());
+  if (!has_more && !HasShifted(share, survey.rows, before, profile.rows())) return "";
+  return absl::StrCat(has_more ? "more" : "fewer", " gaps, in ", Percent(share),
+                      " of the rows against ", Percent(before));
 }
 
 std::string DescribeNewCategories(const Survey& survey, const v1::Column& column,
@@ -150,12 +161,12 @@ std::string DescribeShares(const Survey& survey, const v1::Column& column) {
   const v1::Profile& profile = column.profile();
   const size_t known = survey.rows - survey.gaps - survey.unknown.size();
   std::string largest;
-  double most = kShift;
+  double most = 0;
   for (int k = 0;
        k < std::min<int64_t>(profile.category_shares_size(), std::ssize(survey.categories)); ++k) {
     const double now = Survey::Share(survey.categories[k], known);
     const double then = profile.category_shares(k);
-    if (std::abs(now - then) < most || !IsBeyondChance(now, known, then, profile.rows())) continue;
+    if (std::abs(now - then) < most || !HasShifted(now, known, then, profile.rows())) continue;
     most = std::abs(now - then);
     largest = absl::StrCat("shifted shares, with ", Quote(column.categories(k)), " at ",
                            Percent(now), " against ", Percent(then));
@@ -168,19 +179,21 @@ std::string DescribeRange(const Survey& survey, const v1::Profile& profile) {
   if (count == 0 || survey.numbers.empty()) return "";
   const auto training_rows = static_cast<size_t>(static_cast<double>(profile.rows()) *
                                                  (1 - std::clamp(profile.gap_share(), 0.0, 1.0)));
-  const auto has_moved = [&](double now, double then, double least) {
-    return std::abs(now - then) >= least &&
-           IsBeyondChance(now, survey.numbers.size(), then, training_rows);
+  const auto has_moved = [&](double value, double share_up_to) {
+    return HasShifted(survey.ShareUpTo(value), survey.numbers.size(), share_up_to, training_rows);
   };
   const double low = profile.quantiles(0);
   const double high = profile.quantiles(count - 1);
-  const double outside =
-      survey.ShareUpTo(std::nextafter(low, -HUGE_VAL)) + 1 - survey.ShareUpTo(high);
-  bool is_shifted = has_moved(outside, 2 * kLevels.front(), kOutside);
+  bool is_shifted = has_moved(std::nextafter(low, -HUGE_VAL), kLevels.front());
   for (int i = 0; i < count; ++i)
-    is_shifted |=
-        has_moved(survey.ShareUpTo(profile.quantiles(i)), profile.shares_up_to(i), kShift);
+    is_shifted |= has_moved(profile.quantiles(i), profile.shares_up_to(i));
   if (!is_shifted) return "";
+  if (count <= 2 && survey.Quantile(kLevels.front()) == low &&
+      survey.Quantile(kLevels.back()) == high) {
+    return absl::StrCat("shifted shares, with ", Number(low), " at ",
+                        Percent(survey.ShareUpTo(low)), " against ",
+                        Percent(profile.shares_up_to(0)));
+  }
   int middle = 0;
   while (middle + 1 < count && profile.shares_up_to(middle) < 0.5) ++middle;
   return absl::StrCat("a shifted range, of ", Number(survey.Quantile(kLevels.front())), " to ",

@@ -160,8 +160,10 @@ absl::Status SetGoal(const v1::JobSpec& spec, v1::Head& head, std::vector<std::s
   head.clear_metric();
   ASSIGN_OR_RETURN(const v1::Metric metric, At("--metric", MetricFor(spec.metric(), head)));
   if (metric.name() != MetricsOf(head).front().name()) *head.mutable_metric() = metric;
-  if (head.kind() == v1::Head::BINARY && DependsOnTheEvent(metric.name()) &&
-      !HeadsOf(spec).front().has_positive() && head.class_shares(1) > 0.5) {
+  const bool event_matters =
+      DependsOnTheEvent(metric.name()) || HasMonotoneColumns(spec) || spec.has_threshold();
+  if (head.kind() == v1::Head::BINARY && event_matters && !HeadsOf(spec).front().has_positive() &&
+      head.class_shares(1) > 0.5) {
     notes.push_back(absl::StrCat("Warning: the event is ", Quote(head.classes(1)),
                                  ", the commoner class. If it should be ", Quote(head.classes(0)),
                                  ", name that with --positive."));

@@ -97,6 +97,8 @@ TEST_F(MonthlyTest, HeldOutPredictionsAreInInputOrderAndGiveTheReportedScore) {
   const std::string without = folder_.Read("jan");
   FitJanuary("--group customer --held-out h.jsonl");
   EXPECT_EQ(folder_.Read("jan"), without);
+  FitJanuary("--group customer --held-out again.jsonl --state state");
+  EXPECT_EQ(folder_.Read("again.jsonl"), folder_.Read("h.jsonl"));
 
   const std::vector<json> rows = Rows("h.jsonl");
   ASSERT_EQ(rows.size(), 900);
@@ -172,6 +174,29 @@ TEST_F(MonthlyTest, LikeTakesOverEverythingTrainsOnlyTheRecipeAndSaysWhatChanged
   ExpectRefusal("fit feb.csv --like jan --out jan", "would replace jan");
 }
 
+TEST_F(MonthlyTest, LikeKeepsWhatItTakesOverTrueUnderOverrides) {
+  FitJanuary("--metric cost:fp=1,fn=9 --ignore customer --monotone calls:+");
+  folder_.Write("more.yaml", "{columns: {bill: {monotone: increasing}}, order_by: bill}");
+  Succeed(folder_, "fit feb.csv --like jan --spec more.yaml --positive stayed --out feb");
+  EXPECT_THAT(
+      Succeed(folder_, "inspect feb").out,
+      AllOf(HasSubstr("cost:fp=9,fn=1"), HasSubstr("the latest"),
+            HasSubstr("'stayed' never rises as 'calls' rises, and never falls as 'bill' rises")));
+
+  // A month with two events has two folds, and the next has three again.
+  folder_.Write("thin.csv", Lines("calls,bill,plan,status", 40, [](int row) {
+                  return StrCat(row, ",", row % 7, ",p", row % 3, row > 37 ? ",left" : ",stayed");
+                }));
+  Succeed(folder_, "fit thin.csv --like jan --out thin");
+  EXPECT_EQ(Json("inspect thin")["split"]["folds"], 2);
+  Succeed(folder_, "fit feb.csv --like thin --ignore customer --out full");
+  EXPECT_EQ(Json("inspect full")["split"]["folds"], 3);
+
+  Succeed(folder_, "fit jan.csv --label status --iterations 1 --ignore customer --out plain");
+  EXPECT_THAT(Succeed(folder_, "fit feb.csv --like plain --metric f1 --out f1").err,
+              HasSubstr("'stayed', the commoner class"));
+}
+
 TEST_F(MonthlyTest, LikeKeepsTheTypesAndNeedsTheColumns) {
   const auto table = [](const std::string& prefix, const std::string& last) {
     return Lines("floor,area," + last + ",price", 120, [&](int row) {
@@ -221,6 +246,8 @@ TEST_F(MonthlyTest, AComparisonFailsOnlyTheModelThatIsClearlyWorse) {
   EXPECT_THAT(worse.err, HasSubstr("weak is worse than jan"));
   Succeed(folder_, "evaluate weak feb.csv --against jan");
   Succeed(folder_, "evaluate jan feb.csv --against jan --fail-if-worse");
+  folder_.Write("early.csv", absl::StrReplaceAll(folder_.Read("feb.csv"), {{"left", "stayed"}}));
+  ExpectRefusal("evaluate weak early.csv --against jan --fail-if-worse", "have the same 'status'");
 
   folder_.Write("bare.csv",
                 absl::StrReplaceAll(folder_.Read("feb.csv"), {{"customer", "account"}}));

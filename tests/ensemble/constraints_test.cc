@@ -159,7 +159,7 @@ TEST(Monotone, IsNotWhatTheseTablesGiveAnyway) {
 
 TEST(Monotone, ColumnsAloneServeNetsAndBoostedTrees) {
   const std::string csv =
-      Lines("x,y", 200, [](int row) { return StrCat(row, ",", row / 10 + row % 3 * 0.5); });
+      Lines("x,y", 200, [](int row) { return StrCat(row, ",", row / 10.0 + row % 3 * 0.5); });
   for (const std::string family : {"linear", "nets", "boosted_trees"}) {
     const ModelFile model = RunJob(
         csv, "{iterations: 2, folds: 2, columns: {x: {monotone: increasing}}, families: " + family +

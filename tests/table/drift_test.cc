@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "absl/strings/str_replace.h"
 #include "base/random.h"
 #include "table/read/csv.h"
 #include "table/schema/columns.h"
@@ -62,6 +63,10 @@ TEST(Drift, NamesTheColumnAndWhatMoved) {
   EXPECT_THAT(drift({.new_plans = 0.03}),
               testing::ContainsRegex("'plan' has new categories in .* .'gold'"));
   EXPECT_THAT(drift({.basic = 0.8}), HasSubstr("'plan' has shifted shares"));
+  EXPECT_THAT(DriftOf(MonthCsv(3000, 1, {.gaps = 0})), HasSubstr("'age' has fewer gaps"));
+  const std::string csv = MonthCsv(3000, 1);
+  EXPECT_THAT(DriftOf(absl::StrReplaceAll(csv, {{"\n,", "\n-999,"}})),
+              HasSubstr("a shifted range, of -999"));
 }
 
 TEST(Drift, ThatIsCertainButSlightIsNotTold) {
