@@ -18,3 +18,4 @@ pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(MAGIC_LIBRARY magic REQUIRED)
+find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
