@@ -22,18 +22,6 @@ absl::StatusOr<Identity> MakeIdentity() {
   return identity;
 }
 
-absl::StatusOr<Identity> ImportIdentity(const CertificateFiles& own, const std::string& host) {
-  ASSIGN_OR_RETURN(const Blob chain, ReadFile(own.certificate, kLargestPem));
-  ASSIGN_OR_RETURN(const Blob key, ReadFile(own.key, kLargestPem));
-  ASSIGN_OR_RETURN(const Blob authority,
-                   own.authority.empty() ? chain : ReadFile(own.authority, kLargestPem));
-  Identity identity{{CertificatesIn(chain.bytes()), PrivateKeyIn(key.bytes())},
-                    CertificatesIn(authority.bytes())};
-  ASSIGN_OR_RETURN(identity.server_name,
-                   CheckCertificate(identity.certificate, identity.trusted, host));
-  return identity;
-}
-
 absl::StatusOr<Identity> ParseIdentity(const Blob& file, const std::string& path) {
   try {
     const auto stored = nlohmann::json::parse(file.bytes());
@@ -47,6 +35,18 @@ absl::StatusOr<Identity> ParseIdentity(const Blob& file, const std::string& path
 }
 
 }  // namespace
+
+absl::StatusOr<Identity> ImportIdentity(const CertificateFiles& own, const std::string& host) {
+  ASSIGN_OR_RETURN(const Blob chain, ReadFile(own.certificate, kLargestPem));
+  ASSIGN_OR_RETURN(const Blob key, ReadFile(own.key, kLargestPem));
+  ASSIGN_OR_RETURN(const Blob authority,
+                   own.authority.empty() ? chain : ReadFile(own.authority, kLargestPem));
+  Identity identity{{CertificatesIn(chain.bytes()), PrivateKeyIn(key.bytes())},
+                    CertificatesIn(authority.bytes())};
+  ASSIGN_OR_RETURN(identity.server_name,
+                   CheckCertificate(identity.certificate, identity.trusted, host));
+  return identity;
+}
 
 absl::StatusOr<Identity> LoadIdentity(const std::string& folder, const CertificateFiles& own,
                                       const std::string& host) {

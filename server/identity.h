@@ -25,8 +25,11 @@ struct CertificateFiles {
   std::string authority;
 };
 
+// Reads and checks them. `host`, here and below, is the one that clients dial.
+absl::StatusOr<Identity> ImportIdentity(const CertificateFiles& own, const std::string& host);
+
 // The identity in a state folder. The operator's own takes its place there if it is given, and
-// otherwise the first call makes one. `host` is the one that clients dial.
+// otherwise the first call makes one.
 absl::StatusOr<Identity> LoadIdentity(const std::string& folder, const CertificateFiles& own,
                                       const std::string& host);
 

@@ -4,6 +4,7 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server_builder.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "absl/strings/match.h"
@@ -20,19 +21,34 @@ constexpr int kWindowBytes = 4 << 20;
 
 class Doorman : public grpc::AuthMetadataProcessor {
  public:
-  explicit Doorman(Listener::TokenCheck check) : check_(std::move(check)) {}
+  Doorman(Listener::TokenCheck check, std::vector<std::string> open_paths)
+      : check_(std::move(check)), open_paths_(std::move(open_paths)) {}
 
   bool IsBlocking() const override { return false; }
 
   grpc::Status Process(const InputMetadata& metadata, grpc::AuthContext* /*context*/,
                        OutputMetadata* /*consumed*/, OutputMetadata* /*response*/) override {
-    if (absl::StartsWith(Header(metadata, ":path"), "/grpc.health.v1.Health/")) return {};
+    const absl::string_view path = Header(metadata, ":path");
+    if (absl::StartsWith(path, "/grpc.health.v1.Health/") ||
+        std::count(open_paths_.begin(), open_paths_.end(), path) > 0) {
+      return {};
+    }
     return ToGrpc(check_(TokenIn(Header(metadata, "authorization"))));
   }
 
  private:
   const Listener::TokenCheck check_;
+  const std::vector<std::string> open_paths_;
 };
+
+// Local credentials are plain text to a client, but unlike insecure ones they can have a doorman.
+std::shared_ptr<grpc::ServerCredentials> CredentialsFor(
+    const std::optional<Certificate>& certificate) {
+  if (!certificate) return grpc::experimental::LocalServerCredentials(LOCAL_TCP);
+  grpc::SslServerCredentialsOptions tls;
+  tls.pem_key_cert_pairs.push_back({certificate->private_key, certificate->certificate});
+  return grpc::SslServerCredentials(tls);
+}
 
 }  // namespace
 
@@ -43,12 +59,20 @@ absl::StatusOr<Listener> Listener::Parse(const std::string& listen, const std::s
   return Listener(listen, std::move(advertised));
 }
 
-void Listener::AddTo(grpc::ServerBuilder& builder, const Certificate& certificate,
-                     TokenCheck check) {
-  grpc::SslServerCredentialsOptions tls;
-  tls.pem_key_cert_pairs.push_back({certificate.private_key, certificate.certificate});
-  const std::shared_ptr<grpc::ServerCredentials> credentials = grpc::SslServerCredentials(tls);
-  credentials->SetAuthMetadataProcessor(std::make_shared<Doorman>(std::move(check)));
+void Listener::AddTo(grpc::ServerBuilder& builder, const std::optional<Certificate>& certificate,
+                     TokenCheck check, std::vector<std::string> open_paths) {
+  const std::shared_ptr<grpc::ServerCredentials> credentials = CredentialsFor(certificate);
+  credentials->SetAuthMetadataProcessor(
+      std::make_shared<Doorman>(std::move(check), std::move(open_paths)));
+  AddPort(builder, credentials);
+}
+
+void Listener::AddUnguardedTo(grpc::ServerBuilder& builder) {
+  AddPort(builder, grpc::InsecureServerCredentials());
+}
+
+void Listener::AddPort(grpc::ServerBuilder& builder,
+                       const std::shared_ptr<grpc::ServerCredentials>& credentials) {
   builder.AddListeningPort(listen_, credentials, &port_);
   // It would otherwise end and start threads between one burst of calls and the next.
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostIdleThreads);

@@ -2,8 +2,11 @@
 #define ACCRETE_SERVER_LISTENER_H_
 
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "proto/rpc/certificate.h"
@@ -11,11 +14,12 @@
 
 namespace grpc {
 class ServerBuilder;
-}
+class ServerCredentials;
+}  // namespace grpc
 
 namespace accrete {
 
-// The port of a coordinator or a parameter server.
+// The gRPC port of a coordinator, a parameter server or an inference server.
 class Listener {
  public:
   // From the flags of those names. Port 0 picks a free one, and `advertise` may be empty.
@@ -23,11 +27,15 @@ class Listener {
 
   const Address& advertised() const { return advertised_; }
 
-  // With TLS. `check` turns away calls without a valid token before they take a thread or their
-  // message is read, whatever their service. Only health is open. The listener must stay where it
-  // is until the server has started.
+  // With TLS, or else for loopback alone. `check` turns away calls without a valid token before
+  // they take a thread or their message is read, whatever their service. Only gRPC's health service
+  // and the `open_paths` need none. The listener must stay where it is until the server has
+  // started.
   using TokenCheck = std::function<absl::Status(absl::string_view token)>;
-  void AddTo(grpc::ServerBuilder& builder, const Certificate& certificate, TokenCheck check);
+  void AddTo(grpc::ServerBuilder& builder, const std::optional<Certificate>& certificate,
+             TokenCheck check, std::vector<std::string> open_paths = {});
+  // With neither TLS nor tokens.
+  void AddUnguardedTo(grpc::ServerBuilder& builder);
 
   // For after the server's start has failed, or has succeeded.
   absl::Status CannotListen() const;
@@ -36,6 +44,9 @@ class Listener {
  private:
   Listener(std::string listen, Address advertised)
       : listen_(std::move(listen)), advertised_(std::move(advertised)) {}
+
+  void AddPort(grpc::ServerBuilder& builder,
+               const std::shared_ptr<grpc::ServerCredentials>& credentials);
 
   std::string listen_;
   Address advertised_;
