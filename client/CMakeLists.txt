@@ -9,12 +9,9 @@ accrete_library(cli
           cli/scorecard.cc cli/search_request.cc cli/search_spec.cc cli/terminal.cc
           cli/token_commands.cc cli/usage.cc cli/usage_cluster.cc
   PUBLIC accrete_client accrete_model
-  PRIVATE accrete_metrics accrete_mixing accrete_search accrete_server accrete_spec accrete_worker
-          CLI11::CLI11 TBB::tbb nlohmann_json::nlohmann_json)
+  PRIVATE accrete_metrics accrete_mixing accrete_onnx accrete_search accrete_server accrete_spec
+          accrete_worker CLI11::CLI11 TBB::tbb nlohmann_json::nlohmann_json)
 target_compile_definitions(accrete_cli PRIVATE ACCRETE_VERSION="${PROJECT_VERSION}")
 
 add_executable(accrete cli/main.cc)
 target_link_libraries(accrete PRIVATE accrete_cli accrete_warnings)
-set_target_properties(accrete PROPERTIES INSTALL_RPATH $ORIGIN/../lib/accrete)
-install(TARGETS accrete DESTINATION bin)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/ DESTINATION lib/accrete)

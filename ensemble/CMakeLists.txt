@@ -4,9 +4,15 @@ accrete_library(metrics
   PUBLIC accrete_subnetworks
   PRIVATE accrete_spec TBB::tbb)
 accrete_library(model
-  SOURCES model/model.cc model/model_file.cc model/weights.cc
+  SOURCES model/answers.cc model/model.cc model/model_file.cc model/weights.cc
   PUBLIC accrete_subnetworks
   PRIVATE TBB::tbb)
+accrete_library(onnx
+  SOURCES onnx/columns.cc onnx/export.cc onnx/features.cc onnx/forest.cc onnx/graph.cc
+          onnx/heads.cc onnx/intervals.cc onnx/net.cc
+  PUBLIC accrete_model
+  PRIVATE ${ONNX_PROTO_LIBRARY} nlohmann_json::nlohmann_json)
+target_compile_definitions(accrete_onnx PRIVATE ONNX_ML)
 accrete_library(mixing
   SOURCES mixing/base_rate.cc mixing/descent.cc mixing/evaluator.cc mixing/exact.cc
           mixing/held_out.cc mixing/inputs.cc mixing/judge.cc mixing/mix.cc mixing/mixture.cc

@@ -40,6 +40,11 @@ class Predictor {
   // For each head, its part of a row of that.
   const std::vector<Slice>& SlicesOf(size_t model) const { return models_[model].slices; }
 
+  const SharedFeatures& features() const { return features_; }
+  // It has given up its features. These are their places among the shared ones.
+  const FoldModel& ModelOf(size_t model) const { return models_[model].model; }
+  const std::vector<int>& PlacesOf(size_t model) const { return models_[model].places; }
+
  private:
   class Plans;
   struct Loaded {

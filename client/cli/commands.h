@@ -83,6 +83,7 @@ absl::Status Fit(const Flags& flags);
 absl::Status Predict(const Flags& flags);
 absl::Status Evaluate(const Flags& flags);
 absl::Status Inspect(const Flags& flags);
+absl::Status Export(const Flags& flags);
 
 absl::Status Coordinator(const Flags& flags);
 absl::Status Worker(const Flags& flags);

@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "client/cli/commands.h"
 #include "client/cli/new_rows.h"
 #include "client/cli/scorecard.h"
@@ -131,7 +132,7 @@ absl::StatusOr<std::vector<Scorecard::Segment>> ScoreSegments(const Trial& trial
   std::vector<Scorecard::Segment> scored;
   for (const auto& [key, rows] : segments) {
     scored.push_back(trial.Score(rows));
-    scored.back().value = std::string(cells[rows.front()]);
+    scored.back().value = Normalize(cells[rows.front()]);
   }
   return scored;
 }

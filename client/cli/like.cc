@@ -61,6 +61,17 @@ std::string CompareLabels(const v1::Head& now, const v1::Head& then) {
                                         absl::StrJoin(changes, ", "), ".");
 }
 
+// Programs that read the predictions expect the classes under the names that they had.
+void Respell(const v1::Head& head, TextColumn& labels) {
+  const CategoryIndex classes(head.classes());
+  TextColumn respelled;
+  for (size_t row = 0; row < labels.size(); ++row) {
+    const double code = classes.Find(labels[row]);
+    respelled.Append(std::isnan(code) ? labels[row] : head.classes(static_cast<int>(code)));
+  }
+  labels = std::move(respelled);
+}
+
 }  // namespace
 
 absl::StatusOr<EarlierFit> EarlierFit::Read(const std::string& path) {
@@ -102,6 +113,10 @@ absl::Status EarlierFit::Align(TextTable& text, v1::JobSpec& spec) const {
         " was fitted with it: put it back, or if it is an input, go without it by --ignore");
   }
   for (size_t i = 0; i < wanted.size(); ++i) text.names[(*places)[i]] = wanted[i];
+  for (const v1::Head& head : manifest_.heads()) {
+    const absl::StatusOr<size_t> place = text.Find(LabelColumnOf(head));
+    if (Decides(head) && place.ok()) Respell(head, text.columns[*place]);
+  }
 
   auto& columns = *spec.mutable_columns();
   columns.erase(std::remove_if(columns.begin(), columns.end(),

@@ -10,6 +10,7 @@
 #include "client/cli/predictions.h"
 #include "client/cli/terminal.h"
 #include "ensemble/model/model.h"
+#include "ensemble/onnx/export.h"
 
 namespace accrete::cli {
 
@@ -37,6 +38,16 @@ absl::Status Inspect(const Flags& flags) {
   for (const v1::IterationReport& report : manifest.iterations())
     absl::StrAppend(&text, "\n", DescribeIteration(report));
   return Print(text + DescribeReplay(manifest));
+}
+
+absl::Status Export(const Flags& flags) {
+  RETURN_IF_ERROR(CheckOutput(flags.out, {flags.model}, "--onnx"));
+  ASSIGN_OR_RETURN(const Model model, Model::Read(flags.model));
+  ASSIGN_OR_RETURN(const OnnxFile file, At(flags.model, ExportOnnx(model)));
+  NoteAll(file.notes);
+  RETURN_IF_ERROR(WriteFile(flags.out, file.bytes));
+  Note(absl::StrCat("Saved ", flags.out, "."));
+  return absl::OkStatus();
 }
 
 }  // namespace accrete::cli

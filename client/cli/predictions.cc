@@ -1,7 +1,6 @@
 #include "client/cli/predictions.h"
 
 #include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/match.h"
@@ -9,7 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "subnetworks/heads/decision.h"
+#include "ensemble/model/answers.h"
 #include "table/heads.h"
 
 namespace accrete::cli {
@@ -29,44 +28,9 @@ std::string Text(absl::string_view text, PredictionFormat format) {
   return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
 }
 
-void AddNames(const v1::Head& head, const std::string& prefix, std::vector<std::string>& names) {
-  names.push_back(prefix + "prediction");
-  for (const std::string& name : head.classes())
-    names.push_back(absl::StrCat(prefix, "proba_", name));
-  for (const double level : head.levels())
-    names.push_back(prefix + "quantile_" + ExactNumber(level));
-}
-
-std::string LikelyTags(const v1::Head& head, std::span<const double> chances) {
-  std::vector<std::string> tags;
-  for (int k = 0; k < head.classes_size(); ++k) {
-    if (chances[k] > 0.5) tags.push_back(head.classes(k));
-  }
-  return absl::StrJoin(tags, head.separators().substr(0, 1));
-}
-
-// Takes the head's values off the front of `row`.
-void AddCells(const v1::Head& head, PredictionFormat format, std::span<const double>& row,
-              std::vector<std::string>& cells) {
-  const std::span<const double> own =
-      row.first(std::max({head.classes_size(), head.levels_size(), 1}));
-  row = row.subspan(own.size());
-  if (head.kind() == v1::Head::MULTILABEL) {
-    cells.push_back(Text(LikelyTags(head, own), format));
-  } else if (head.kind() == v1::Head::QUANTILE) {
-    const auto middle = std::ranges::min_element(
-        head.levels(), {}, [](double level) { return std::abs(level - 0.5); });
-    cells.push_back(ExactNumber(own[middle - head.levels().begin()]));
-  } else if (!head.classes().empty()) {
-    cells.push_back(Text(head.classes(Decide(head.decision(), own)), format));
-  }
-  for (const double value : own) cells.push_back(ExactNumber(value));
-}
-
 std::vector<std::string> NamesOf(const std::vector<HeadPart>& parts) {
   std::vector<std::string> names;
-  for (const HeadPart& part : parts)
-    AddNames(part.head, parts.size() == 1 ? "" : part.head.name() + "_", names);
+  for (const AnswerColumn& column : AnswerColumns(parts)) names.push_back(column.name);
   return names;
 }
 
@@ -97,7 +61,10 @@ class Sheet {
 std::vector<std::string> CellsOf(const std::vector<HeadPart>& parts, std::span<const double> row,
                                  PredictionFormat format) {
   std::vector<std::string> cells;
-  for (const HeadPart& part : parts) AddCells(part.head, format, row, cells);
+  for (const Answer& answer : Answers(parts, row)) {
+    const std::string* text = std::get_if<std::string>(&answer);
+    cells.push_back(text != nullptr ? Text(*text, format) : ExactNumber(std::get<double>(answer)));
+  }
   return cells;
 }
 

@@ -162,6 +162,12 @@ void AddLocalCommands(Usage& usage) {
 
   AddModelCommand(usage, "inspect", "Show a model's columns, ensemble and reports", Inspect)
       .add_flag("--json", flags.json, "Print JSON, with every hyperparameter");
+
+  AddModelCommand(usage, "export", "Write a model as one ONNX graph", Export)
+      .add_option("--onnx", flags.out, "The file to write")
+      ->type_name("FILE")
+      ->required()
+      ->check(NotEmpty);
 }
 
 }  // namespace accrete::cli

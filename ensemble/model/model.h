@@ -47,6 +47,13 @@ class Model {
   absl::StatusOr<Matrix<double>> PredictFor(const v1::Head& head, const TextTable& text,
                                             Rows rows) const;
 
+  // Its parts, for those that translate it.
+  const Predictor& predictor() const { return predictor_; }
+  // For each of the predictor's models and each head, a fold's share of the member's weights.
+  const std::vector<std::vector<std::vector<double>>>& weights() const { return weights_; }
+  const std::vector<double>& biases() const { return biases_; }
+  bool weighs_last_layers() const { return weighs_last_layers_; }
+
  private:
   explicit Model(const v1::Manifest& manifest);
 
@@ -59,7 +66,6 @@ class Model {
   std::vector<Slice> logits_;  // By head.
   bool weighs_last_layers_;
   Predictor predictor_;
-  // For each of its models and each head, a fold's share of the member's weights.
   std::vector<std::vector<std::vector<double>>> weights_;
   std::vector<double> biases_;                                   // For each logit.
   std::map<std::string, std::shared_ptr<const Model>> earlier_;  // By builder.

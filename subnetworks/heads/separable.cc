@@ -1,7 +1,6 @@
 #include "subnetworks/heads/separable.h"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <utility>
 #include <vector>
@@ -54,7 +53,7 @@ struct SquaredLogError {
   double Curvature(double logit, double label) const { return logs.Curvature(logit, label); }
   double SafeCurvature(double logit, double label) const { return Curvature(logit, label); }
   double Predict(double logit) const {
-    return std::expm1(std::clamp(logs.Predict(logit), 0.0, std::log(DBL_MAX) - 1));
+    return std::expm1(std::clamp(logs.Predict(logit), 0.0, kLargestLog));
   }
 
   SquaredError logs;
@@ -84,12 +83,12 @@ struct AbsoluteError {
 
 // Half the deviance, over the label's mean.
 struct PoissonLoss {
-  static double Ratio(double logit) { return std::exp(std::min(logit, 30.0)); }
+  static double Ratio(double logit) { return std::exp(std::min(logit, kLargestPoissonLogit)); }
 
   double Loss(double logit, double label) const {
     const double wanted = label / mean;
     return Ratio(logit) - wanted +
-           (wanted > 0 ? wanted * (std::log(wanted) - std::min(logit, 30.0)) : 0);
+           (wanted > 0 ? wanted * (std::log(wanted) - std::min(logit, kLargestPoissonLogit)) : 0);
   }
   double Slope(double logit, double label) const { return Ratio(logit) - label / mean; }
   double Curvature(double logit, double /*label*/) const { return Ratio(logit); }

@@ -10,6 +10,10 @@ namespace accrete {
 // The heads whose loss is a mean of one term for each logit: all but multiclass and joint ones.
 std::unique_ptr<Head> MakeSeparableHead(const v1::Head& head);
 
+// Higher logs of a prediction count as these, so that it stays finite.
+inline constexpr double kLargestPoissonLogit = 30;
+inline constexpr double kLargestLog = 708;
+
 // An absolute error is rounded within this of 0, where its bare sign would be mostly noise.
 inline constexpr double kAbsoluteCorner = 0.04;
 

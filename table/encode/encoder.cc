@@ -12,23 +12,20 @@ namespace {
 
 double Scale(double center, double spread, double cell) {
   if (std::isnan(cell)) return 0;
-  constexpr double kLimit = 3;
-  const double z = std::clamp((cell - center) / spread, -1e9, 1e9);
-  return z / std::sqrt(1 + z * z / (kLimit * kLimit));
+  const double z = std::clamp((cell - center) / spread, -kFarthestScaled, kFarthestScaled);
+  return z / std::sqrt(1 + z * z / (kScaledLimit * kScaledLimit));
 }
 
 double Transform(const v1::Feature::Direct& direct, double cell) {
-  constexpr double kTrace = 1e-7;
-  constexpr double kLargest = 1e15;  // A float holds its square.
   if (!std::isfinite(cell)) return 0;
-  if (direct.transform() == v1::Feature::Direct::LOG) cell = std::log(std::max(cell, kTrace));
+  if (direct.transform() == v1::Feature::Direct::LOG) cell = std::log(std::max(cell, kDirectTrace));
   if (direct.transform() == v1::Feature::Direct::LOG_OF_ONE_MORE)
     cell = std::log1p(std::max(cell, 0.0));
   if (direct.transform() == v1::Feature::Direct::LOG_ODDS) {
-    const double chance = std::clamp(cell, kTrace, 1 - kTrace);
+    const double chance = std::clamp(cell, kDirectTrace, 1 - kDirectTrace);
     cell = std::log(chance / (1 - chance));
   }
-  return std::clamp((cell - direct.center()) / direct.spread(), -kLargest, kLargest);
+  return std::clamp((cell - direct.center()) / direct.spread(), -kLargestDirect, kLargestDirect);
 }
 
 // How many of the ascending values are below `cell`. Unlike lower_bound it has no branch to miss.
@@ -82,8 +79,7 @@ double Calculate(const v1::Feature::Arithmetic& arithmetic, const Table& table, 
         value /= other;
     }
   }
-  // Room is left for XGBoost, which doubles the extremes to get its outer cuts.
-  if (!(std::abs(value) < std::numeric_limits<float>::max() / 4)) value = kGap;
+  if (!(std::abs(value) < kLargestArithmetic)) value = kGap;
   return arithmetic.has_ranked() ? Rank(arithmetic.ranked(), value) : value;
 }
 

@@ -2,6 +2,7 @@
 #define ACCRETE_TABLE_ENCODE_ENCODER_H_
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -10,6 +11,14 @@
 #include "table/table.h"
 
 namespace accrete {
+
+// The bounds of Scaled, Direct and Arithmetic features, which are part of the model format.
+inline constexpr double kScaledLimit = 3;
+inline constexpr double kFarthestScaled = 1e9;
+inline constexpr double kDirectTrace = 1e-7;
+inline constexpr double kLargestDirect = 1e15;  // A float holds its square.
+// Room is left for XGBoost, which doubles the extremes to get its outer cuts.
+inline constexpr double kLargestArithmetic = std::numeric_limits<float>::max() / 4;
 
 // Turns a text's tokens into the sparse vector that a TextScores feature weighs.
 class Vocabulary {

@@ -23,6 +23,9 @@ class SharedFeatures {
   // A row for each place, of `stride` values: those of `rows`, and then zeros. Thread-safe.
   Matrix<float> Encode(const Table& table, Rows rows, size_t stride) const;
 
+  // In the order of their places.
+  std::vector<const v1::Feature*> List() const;
+
  private:
   struct Entry {
     Blob bytes;

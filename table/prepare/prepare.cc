@@ -181,7 +181,14 @@ absl::Status Constrain(const v1::JobSpec& spec, const v1::Head& head, v1::Column
 
 absl::Status LearnColumns(const TextTable& text, Rows rows, const v1::JobSpec& spec,
                           const v1::Schema* like, PreparedDataset& prepared) {
-  ASSIGN_OR_RETURN(const std::vector<size_t> places, ChooseColumns(text, spec));
+  ASSIGN_OR_RETURN(std::vector<size_t> places, ChooseColumns(text, spec));
+  if (like != nullptr) {
+    // The order in which a new file lists its columns should not change the model.
+    std::ranges::stable_sort(places, {}, [&](size_t place) {
+      return std::ranges::find(like->columns(), text.names[place], &v1::Column::name) -
+             like->columns().begin();
+    });
+  }
   std::vector<Verdict> verdicts(places.size());
   tbb::parallel_for(size_t{0}, places.size(), [&](size_t i) {
     const Cells cells{text, places[i], rows};

@@ -197,6 +197,21 @@ TEST_F(MonthlyTest, LikeKeepsWhatItTakesOverTrueUnderOverrides) {
               HasSubstr("'stayed', the commoner class"));
 }
 
+TEST_F(MonthlyTest, LikeKeepsTheOrderOfColumnsAndTheSpellingOfClasses) {
+  FitJanuary("--ignore customer");
+  std::string saved_otherwise;
+  for (const absl::string_view line :
+       absl::StrSplit(folder_.Read("feb.csv"), '\n', absl::SkipEmpty())) {
+    const std::vector<std::string> cells = absl::StrSplit(line, ',');
+    saved_otherwise += absl::StrJoin(cells.rbegin(), cells.rend(), ",") + "\n";
+  }
+  folder_.Write("other.csv", absl::StrReplaceAll(saved_otherwise, {{"left", "LEFT"}}));
+  Succeed(folder_, "fit feb.csv --like jan --out feb");
+  Succeed(folder_, "fit other.csv --like jan --out other");
+  EXPECT_EQ(Succeed(folder_, "predict other jan.csv").out,
+            Succeed(folder_, "predict feb jan.csv").out);
+}
+
 TEST_F(MonthlyTest, LikeKeepsTheTypesAndNeedsTheColumns) {
   const auto table = [](const std::string& prefix, const std::string& last) {
     return Lines("floor,area," + last + ",price", 120, [&](int row) {
