@@ -5,7 +5,8 @@ accrete_library(cli
   SOURCES cli/connect.cc cli/daemons.cc cli/describe.cc cli/describe_cluster.cc
           cli/describe_goal.cc cli/describe_recipe.cc cli/evaluate.cc cli/fit.cc cli/fit_state.cc
           cli/held_out_file.cc cli/interrupt.cc cli/job_commands.cc cli/like.cc cli/local_servers.cc
-          cli/model_commands.cc cli/new_rows.cc cli/predictions.cc cli/progress.cc cli/run.cc
+          cli/model_commands.cc cli/new_rows.cc cli/predictions.cc cli/progress.cc
+          cli/python_commands.cc cli/relay.cc cli/run.cc
           cli/scorecard.cc cli/search_request.cc cli/search_spec.cc cli/terminal.cc
           cli/token_commands.cc cli/usage.cc cli/usage_cluster.cc
   PUBLIC accrete_client accrete_model

@@ -24,6 +24,6 @@ accrete_library(search
           generators/portfolio.cc generators/recipes.cc generators/sizing.cc generators/variations.cc
           search/bounds.cc search/candidates.cc search/feasibility.cc search/pool.cc search/recipe.cc
           search/search.cc search/search_mixing.cc search/search_model.cc search/search_record.cc
-          search/search_replay.cc search/selection.cc
+          search/search_replay.cc search/search_user_code.cc search/selection.cc
   PUBLIC accrete_training
   PRIVATE accrete_model accrete_spec)

@@ -37,7 +37,7 @@ target_link_libraries(accrete_health_messages PUBLIC protobuf::libprotobuf)
 
 accrete_library(spec
   SOURCES spec/layer_order.cc spec/metric.cc spec/options.cc spec/parse.cc spec/resolve.cc
-          spec/resolve_constraints.cc
+          spec/resolve_constraints.cc spec/resolve_user_code.cc
           spec/resolve_generator.cc spec/resolve_heads.cc spec/resolve_mixing.cc
   PUBLIC accrete_base accrete_messages
   PRIVATE yaml-cpp)

@@ -5,9 +5,10 @@ accrete_library(store
   PUBLIC accrete_table
   PRIVATE SQLite::SQLite3)
 accrete_library(coordinator
-  SOURCES coordinator/coordinator.cc coordinator/deadlines.cc coordinator/dealer.cc
+  SOURCES coordinator/admission.cc coordinator/coordinator.cc coordinator/deadlines.cc coordinator/dealer.cc
           coordinator/dispatcher.cc coordinator/fleet.cc coordinator/groups.cc coordinator/job.cc
-          coordinator/job_attempts.cc coordinator/job_desk.cc coordinator/job_resume.cc
+          coordinator/job_attempts.cc coordinator/job_desk.cc coordinator/job_desk_questions.cc
+          coordinator/job_questions.cc coordinator/job_resume.cc
           coordinator/job_rows.cc coordinator/job_timing.cc coordinator/leases.cc
           coordinator/ledger.cc coordinator/matching.cc coordinator/metrics.cc
           coordinator/overseer.cc coordinator/roster_desk.cc coordinator/shares.cc

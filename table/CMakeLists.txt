@@ -5,7 +5,7 @@ accrete_library(table
           encode/number_features.cc encode/shared_features.cc encode/text_features.cc
           encode/tree_inputs.cc
           read/csv.cc read/csv_layout.cc read/decode.cc read/decompress.cc read/json_lines.cc
-          read/read.cc read/record_reader.cc read/text_table.cc
+          read/read.cc read/record_reader.cc read/text_table.cc read/typed_columns.cc
           schema/categories.cc schema/columns.cc schema/convert.cc schema/dates.cc
           schema/decimal_mark.cc schema/drift.cc schema/inference.cc schema/label_column.cc
           schema/labels.cc schema/number_column.cc schema/numbers.cc schema/tags.cc schema/tokens.cc

@@ -287,10 +287,10 @@ std::string SummarizeIteration(const v1::IterationReport& iteration) {
                          Printable(absl::StrJoin(tried, " ")));
 }
 
-std::string ToJson(const google::protobuf::Message& message) {
+std::string ToJson(const google::protobuf::Message& message, bool with_defaults) {
   google::protobuf::util::JsonPrintOptions options;
   options.preserve_proto_field_names = true;
-  options.always_print_primitive_fields = true;
+  options.always_print_primitive_fields = with_defaults;
   std::string json;
   // It fails only on types that these messages lack.
   static_cast<void>(google::protobuf::util::MessageToJsonString(message, &json, options));

@@ -40,7 +40,7 @@ std::string DescribeReplay(const v1::Manifest& manifest);
 std::string SummarizeIteration(const v1::IterationReport& iteration);
 
 // With the field names of the .proto files, and without a line end.
-std::string ToJson(const google::protobuf::Message& message);
+std::string ToJson(const google::protobuf::Message& message, bool with_defaults = true);
 
 }  // namespace accrete::cli
 

@@ -19,6 +19,8 @@
 #include "client/cli/interrupt.h"
 #include "client/cli/local_servers.h"
 #include "client/cli/progress.h"
+#include "client/cli/python_commands.h"
+#include "client/cli/relay.h"
 #include "client/cli/search_request.h"
 #include "client/cli/terminal.h"
 #include "client/cpp/client.h"
@@ -55,6 +57,7 @@ struct Fitting {
   Client client;
   std::optional<v1::JobStatus> earlier;
   double start = 0;
+  bool is_for_python = false;
   std::optional<HeldOutFile> held_out;
 };
 
@@ -75,8 +78,12 @@ absl::Status CheckOutputs(const Flags& flags, const std::vector<std::string>& in
 absl::StatusOr<std::string> StartJob(Fitting& fitting) {
   const Flags& flags = fitting.flags;
   const std::string& folder = flags.state;
-  ASSIGN_OR_RETURN(const SearchRequest request,
-                   ReadSearchRequest(flags.search, !flags.held_out.empty()));
+  ASSIGN_OR_RETURN(SearchRequest request, ReadSearchRequest(flags.search, {!flags.held_out.empty(),
+                                                                           fitting.is_for_python}));
+  // The user's own code does not count against the time limit.
+  const double before_members = SteadySeconds();
+  RETURN_IF_ERROR(TrainForeignMembers(request));
+  fitting.start += SteadySeconds() - before_members;
   RETURN_IF_ERROR(CheckOutputs(flags, request.own_tables));
   if (!flags.held_out.empty())
     fitting.held_out = {flags.held_out, request.input_rows, request.rows};
@@ -94,6 +101,13 @@ absl::StatusOr<std::string> StartJob(Fitting& fitting) {
                                {SteadySeconds() - fitting.start + set_aside, name});
 }
 
+absl::StatusOr<v1::JobStatus> AwaitEnd(const Fitting& fitting, const std::string& job) {
+  if (!fitting.is_for_python) return Follow(fitting.client, job, StorageTrouble::kFail);
+  ASSIGN_OR_RETURN(const std::optional<v1::JobStatus> status, Relay(fitting.client, job).Follow());
+  if (status) return *status;
+  return fitting.client.Cancel(job);
+}
+
 absl::Status RunJob(Fitting& fitting, int threads) {
   const Flags& flags = fitting.flags;
   const Client& client = fitting.client;
@@ -102,7 +116,7 @@ absl::Status RunJob(Fitting& fitting, int threads) {
   const Interrupt interrupt;
   // If the cancel fails, so does the wait, which reports it.
   const std::stop_callback cancel(interrupt.token(), [&] { client.Cancel(job).IgnoreError(); });
-  ASSIGN_OR_RETURN(const v1::JobStatus status, Follow(client, job, StorageTrouble::kFail));
+  ASSIGN_OR_RETURN(const v1::JobStatus status, AwaitEnd(fitting, job));
   const bool cancelled = status.state() == v1::JobStatus::CANCELLED;
   if (status.state() != v1::JobStatus::FINISHED && !flags.state.empty()) {
     Note(absl::StrCat("The same command picks the search up again. To start over, delete ",
@@ -115,6 +129,7 @@ absl::Status RunJob(Fitting& fitting, int threads) {
   }
   ASSIGN_OR_RETURN(const Blob model, client.Download(job));
   ASSIGN_OR_RETURN(const std::string name, Save(model, flags.out));
+  if (fitting.is_for_python) return absl::OkStatus();
   ASSIGN_OR_RETURN(const ModelFile saved, UnpackModel(model));
   Note(absl::StrCat("The search ended because ", status.reason(), ".\n\n",
                     DescribeEnsemble(saved.manifest), "\nSaved ", name,
@@ -126,9 +141,7 @@ absl::Status RunJob(Fitting& fitting, int threads) {
   return fitting.held_out->Write(held_out, JoinHeads(saved.manifest.heads()));
 }
 
-}  // namespace
-
-absl::Status Fit(const Flags& flags) {
+absl::Status FitHere(const Flags& flags, bool is_for_python) {
   const double start = SteadySeconds();
   // The model matters more than its progress lines, whose reader may go away.
   std::signal(SIGPIPE, SIG_IGN);
@@ -141,7 +154,7 @@ absl::Status Fit(const Flags& flags) {
   LocalServers parameter_servers;
   Fitting fitting{
       flags, *server, parameter_servers, Client(server->Connect(kUser, v1::TokenInfo::USER)),
-      {},    start};
+      {},    start,   is_for_python};
   ASSIGN_OR_RETURN(fitting.earlier, PauseEarlierJob(fitting.client));
   const int threads = flags.threads.value_or(AvailableResources().cores);
   accrete::Worker::Options options{.slots = threads};
@@ -166,5 +179,10 @@ absl::Status Fit(const Flags& flags) {
     std::_Exit(Conclude(outcome));
   return outcome;
 }
+
+}  // namespace
+
+absl::Status Fit(const Flags& flags) { return FitHere(flags, /*is_for_python=*/false); }
+absl::Status FitForPython(const Flags& flags) { return FitHere(flags, /*is_for_python=*/true); }
 
 }  // namespace accrete::cli

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "ensemble/model/model.h"
 #include "ensemble/model/model_file.h"
 #include "ensemble/search/recipe.h"
 #include "proto/spec/resolve.h"
@@ -76,6 +77,7 @@ void Respell(const v1::Head& head, TextColumn& labels) {
 
 absl::StatusOr<EarlierFit> EarlierFit::Read(const std::string& path) {
   ASSIGN_OR_RETURN(ModelFile file, At("--like", ReadModelFile(path)));
+  RETURN_IF_ERROR(At("--like", RefuseForeignMembers(file.manifest)));
   EarlierFit earlier;
   earlier.path_ = path;
   earlier.manifest_ = std::move(file.manifest);

@@ -74,7 +74,8 @@ absl::StatusOr<PoolFiles> ReadPoolFiles(const v1::JobSpec& spec, const TextTable
 
 }  // namespace
 
-absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags, bool wants_held_out) {
+absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags, Caller caller) {
+  const bool wants_held_out = caller.wants_held_out;
   std::optional<EarlierFit> earlier;
   if (flags.like) {
     ASSIGN_OR_RETURN(earlier, EarlierFit::Read(*flags.like));
@@ -84,6 +85,11 @@ absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags, bool w
     ASSIGN_OR_RETURN(spec, earlier->SpecUnder(spec, flags.validation.has_value(), wants_held_out));
   }
   ASSIGN_OR_RETURN(spec, ResolveSpec(std::move(spec)));
+  if (HasUserCode(spec) && (!caller.runs_user_code || flags.validation)) {
+    return BadInput(
+        "`generator: user`, `user_metrics` and `foreign_members` stand for Python code; leave "
+        "them out, or use the Python package");
+  }
   if (wants_held_out) RETURN_IF_ERROR(CheckHeldOut(flags, spec));
   ASSIGN_OR_RETURN(TextTable text, ReadTable(flags.tables, LabelColumns(spec)));
   if (earlier) RETURN_IF_ERROR(earlier->Align(text, spec));
@@ -95,6 +101,9 @@ absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags, bool w
   ASSIGN_OR_RETURN(PreparedDataset prepared,
                    PrepareDataset(text, spec, validation ? &*validation : nullptr, files,
                                   {earlier ? &earlier->schema() : nullptr, wants_held_out}));
+  // The user's code finds a row's features by its place.
+  if (spec.user_metrics() && prepared.rows.size() != text.rows())
+    return BadInput("metric_fn needs every row to have a label and some weight; drop the others");
   NoteHowItWasRead(spec, prepared);
   if (earlier) Note(earlier->Adapt(prepared.dataset, spec));
   SearchRequest request{

@@ -17,9 +17,13 @@ struct SearchRequest {
   std::vector<Row> rows;
 };
 
+struct Caller {
+  bool wants_held_out = false;
+  bool runs_user_code = false;
+};
+
 // Reads the spec and the table that the flags name, and tells the user how the table was read.
-absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags,
-                                                bool wants_held_out = false);
+absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags, Caller caller = {});
 
 }  // namespace accrete::cli
 

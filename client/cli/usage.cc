@@ -1,5 +1,7 @@
 #include "client/cli/usage.h"
 
+#include "client/cli/python_commands.h"
+
 namespace accrete::cli {
 namespace {
 
@@ -69,6 +71,27 @@ void AddEvaluateFlags(CLI::App& command, EvaluateFlags& flags) {
           "--group", flags.group,
           "Count rows that share this column's value as one draw; by default as in training")
       ->type_name("COL");
+}
+
+void AddPythonCommands(Usage& usage) {
+  Flags& flags = usage.flags;
+  const auto add = [&](const std::string& name, Command command) -> CLI::App& {
+    return *usage.Add(usage.app, "python-" + name, "For the Python package", command).group("");
+  };
+  CLI::App& fit = add("fit", FitForPython);
+  AddSearchFlags(fit, flags.search);
+  fit.add_option("--out", flags.out);
+  fit.add_option("--threads", flags.threads)->check(CLI::Range(1, kMostThreads));
+  CLI::App& submit = add("submit", SubmitForPython);
+  AddSearchFlags(submit, flags.search);
+  submit.add_option("--connect", flags.connect);
+  for (CLI::App* command : {&add("watch", WatchForPython), &add("reports", ReportForPython)}) {
+    command->add_option("JOB", flags.job);
+    command->add_option("--connect", flags.connect);
+  }
+  CLI::App& predict = add("predict", PredictForPython);
+  predict.add_option("MODEL", flags.model);
+  predict.add_option("ROWS", flags.rows);
 }
 
 }  // namespace
@@ -168,6 +191,7 @@ void AddLocalCommands(Usage& usage) {
       ->type_name("FILE")
       ->required()
       ->check(NotEmpty);
+  AddPythonCommands(usage);
 }
 
 }  // namespace accrete::cli

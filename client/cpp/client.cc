@@ -173,25 +173,47 @@ absl::Status Client::Delete(const std::string& job) const {
   return channel_.Call(&Stub::DeleteJob, Named(job), kCallSeconds).status();
 }
 
-absl::StatusOr<Blob> Client::Download(const std::string& job) const {
-  v1::DownloadModelRequest request;
-  request.set_id(job);
-  std::string model;
+template <typename Method, typename Request>
+absl::StatusOr<Blob> Client::Fetch(Method method, Request request) const {
+  std::string bytes;
   Patience patience(on_outage_);
   const auto take = [&](const v1::Chunk& chunk) {
     patience.Heard();
-    model.reserve(chunk.size());
-    model.resize(chunk.offset());
-    model += chunk.data();
+    bytes.reserve(chunk.size());
+    bytes.resize(chunk.offset());
+    bytes += chunk.data();
     *request.mutable_bookmark() = BookmarkAfter(chunk);
     return absl::OkStatus();
   };
   RETURN_IF_ERROR(patience.Insist([&] {
     Stub stub(channel_.transport());
     const auto call = channel_.NewCall();
-    return channel_.Outcome(ReadStream(*stub.DownloadModel(call.get(), request), *call, take));
+    return channel_.Outcome(ReadStream(*(stub.*method)(call.get(), request), *call, take));
   }));
-  return Blob::Own(std::move(model));
+  return Blob::Own(std::move(bytes));
+}
+
+absl::StatusOr<Blob> Client::Download(const std::string& job) const {
+  v1::DownloadModelRequest request;
+  request.set_id(job);
+  return Fetch(&Stub::DownloadModel, request);
+}
+
+absl::StatusOr<v1::Entries> Client::GetEntries(const std::string& job) const {
+  return channel_.Call(&Stub::GetEntries, Named(job), kCallSeconds);
+}
+
+absl::StatusOr<Blob> Client::DownloadBlob(const std::string& job, const std::string& hash) const {
+  v1::DownloadBlobRequest request;
+  request.set_id(job);
+  request.set_hash(hash);
+  return Fetch(&Stub::DownloadBlob, request);
+}
+
+absl::Status Client::Answer(const v1::UserAnswer& answer) const {
+  return Patience(on_outage_, kPatience)
+      .Insist([&] { return channel_.Call(&Stub::AnswerQuestion, answer, kCallSeconds); })
+      .status();
 }
 
 absl::StatusOr<v1::CreateTokenResponse> Client::CreateToken(const std::string& user,

@@ -66,6 +66,11 @@ class Client {
   // The bytes of a model file, for the best model so far.
   absl::StatusOr<Blob> Download(const std::string& job) const;
 
+  // For a job whose status has a question.
+  absl::StatusOr<v1::Entries> GetEntries(const std::string& job) const;
+  absl::StatusOr<Blob> DownloadBlob(const std::string& job, const std::string& hash) const;
+  absl::Status Answer(const v1::UserAnswer& answer) const;
+
   // These need an administrator's token.
   absl::StatusOr<v1::CreateTokenResponse> CreateToken(const std::string& user,
                                                       v1::TokenInfo::Role role) const;
@@ -77,6 +82,9 @@ class Client {
 
   absl::StatusOr<std::string> Submit(const std::string& dataset, const v1::JobSpec& spec,
                                      const SubmitOptions& options, Patience& patience) const;
+
+  template <typename Method, typename Request>
+  absl::StatusOr<Blob> Fetch(Method method, Request request) const;
 
   Channel channel_;
   OutageObserver on_outage_;

@@ -23,6 +23,23 @@ Proposal ProposeSimpleDnn(const v1::GeneratorSpec::SimpleDnn& options,
   return proposal;
 }
 
+Proposal Generate(const v1::JobSpec& spec, const SearchHistory& history,
+                  const std::vector<v1::Builder>& given) {
+  Proposal proposal;
+  for (const v1::Builder& builder : given) proposal.entries.push_back({builder});
+  for (const v1::Builder& builder : spec.recipe()) {
+    if (builder.first_iteration() == history.iteration) proposal.entries.push_back({builder});
+  }
+  if (!proposal.entries.empty()) return proposal;
+  const v1::GeneratorSpec& generator = spec.generator();
+  if (generator.has_simple_dnn()) return ProposeSimpleDnn(generator.simple_dnn(), history);
+  if (!generator.has_pool()) return ProposePortfolio(spec, history);
+  for (const v1::Builder& builder : generator.pool().builders()) {
+    if (IsProposedIn(builder, history.iteration)) proposal.entries.push_back({builder});
+  }
+  return proposal;
+}
+
 }  // namespace
 
 const v1::SubnetworkReport& SearchHistory::Find(const std::string& name) const {
@@ -41,17 +58,16 @@ std::vector<const v1::SubnetworkReport*> SearchHistory::MemberReports() const {
   return members;
 }
 
-Proposal Propose(const v1::JobSpec& spec, const SearchHistory& history) {
-  Proposal proposal;
-  for (const v1::Builder& builder : spec.recipe()) {
-    if (builder.first_iteration() == history.iteration) proposal.entries.push_back({builder});
-  }
-  if (!proposal.entries.empty()) return proposal;
-  const v1::GeneratorSpec& generator = spec.generator();
-  if (generator.has_simple_dnn()) return ProposeSimpleDnn(generator.simple_dnn(), history);
-  if (!generator.has_pool()) return ProposePortfolio(spec, history);
-  for (const v1::Builder& builder : generator.pool().builders()) {
-    if (IsProposedIn(builder, history.iteration)) proposal.entries.push_back({builder});
+Proposal Propose(const v1::JobSpec& spec, const SearchHistory& history,
+                 const std::vector<v1::Builder>& given) {
+  Proposal proposal = Generate(spec, history, given);
+  if (history.iteration > 0) return proposal;
+  // They go first, so that theirs are the names that stay as they are.
+  for (const std::string& name : spec.foreign_members()) {
+    v1::Builder builder;
+    builder.set_name(name);
+    builder.mutable_predictions();
+    proposal.entries.insert(proposal.entries.begin(), {ResolveBuilder(builder)});
   }
   return proposal;
 }

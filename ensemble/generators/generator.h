@@ -52,8 +52,9 @@ struct Proposal {
 };
 
 // The builders of the next iteration, from the spec's recipe or else its generator. Equal histories
-// give equal proposals.
-Proposal Propose(const v1::JobSpec& spec, const SearchHistory& history);
+// give equal proposals. `given` is what a generator of the user's has answered.
+Proposal Propose(const v1::JobSpec& spec, const SearchHistory& history,
+                 const std::vector<v1::Builder>& given = {});
 
 }  // namespace accrete
 

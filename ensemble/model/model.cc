@@ -68,6 +68,25 @@ absl::StatusOr<std::vector<size_t>> MatchHeads(const v1::Head& own, const v1::He
 
 }  // namespace
 
+std::vector<std::string> ForeignMembers(const v1::Manifest& manifest) {
+  std::vector<std::string> names;
+  for (const std::string& name : manifest.spec().foreign_members()) {
+    const auto found =
+        std::ranges::find(manifest.members(), "t0_" + name, &v1::Manifest::Member::name);
+    if (found != manifest.members().end() && std::ranges::any_of(found->weights(), HasWeight))
+      names.push_back(name);
+  }
+  return names;
+}
+
+absl::Status RefuseForeignMembers(const v1::Manifest& manifest) {
+  const std::vector<std::string> names = ForeignMembers(manifest);
+  if (names.empty()) return absl::OkStatus();
+  return BadInput("the member ", Quote(names.front()),
+                  " is a scikit-learn estimator, which a model file does not hold; use the Python "
+                  "estimator that was fitted, or fit without that member");
+}
+
 Model::Model(const v1::Manifest& manifest)
     : schema_(manifest.schema()),
       head_(JoinHeads(manifest.heads())),
@@ -77,6 +96,11 @@ Model::Model(const v1::Manifest& manifest)
 }
 
 absl::StatusOr<Model> Model::Load(const ModelFile& file, int depth) {
+  RETURN_IF_ERROR(RefuseForeignMembers(file.manifest));
+  return LoadWithForeignMembers(file, depth);
+}
+
+absl::StatusOr<Model> Model::LoadWithForeignMembers(const ModelFile& file, int depth) {
   if (depth >= kDeepest) {
     return BadInput("more than ", kDeepest,
                     " models would lie within each other; train one that holds no earlier model");

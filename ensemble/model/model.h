@@ -13,6 +13,11 @@
 
 namespace accrete {
 
+// The members with weight that only the user's own code can run, by the names of their builders.
+std::vector<std::string> ForeignMembers(const v1::Manifest& manifest);
+// InvalidArgument: there is one.
+absl::Status RefuseForeignMembers(const v1::Manifest& manifest);
+
 // A trained ensemble, ready to predict. It is immutable, so threads may share one.
 //
 //   ASSIGN_OR_RETURN(Model model, Model::Read("model.accrete"));
@@ -24,8 +29,11 @@ class Model {
   // How many models may lie within each other.
   static constexpr int kDeepest = 32;
 
-  // `depth` is how many it lies within. InvalidArgument: a member is damaged, or that is too deep.
+  // `depth` is how many it lies within.
+  // InvalidArgument: a member is damaged or foreign, or that is too deep.
   static absl::StatusOr<Model> Load(const ModelFile& file, int depth = 0);
+  // For a caller that gives each converted table the foreign members' predictions.
+  static absl::StatusOr<Model> LoadWithForeignMembers(const ModelFile& file, int depth = 0);
   // Maps the file, and runs its nets and trees from where they lie.
   static absl::StatusOr<Model> Read(const std::string& path);
 

@@ -172,8 +172,10 @@ absl::Status CheckFeasible(const v1::JobSpec& spec, const v1::DatasetHeader& hea
   RETURN_IF_ERROR(CheckGoals(spec, header));
   if (WeighsLastLayers(spec) && header.split().folds() > 1)
     return BadInput("matrix weights need a single fold; prepare the data set with this same spec");
-  RETURN_IF_ERROR(
-      At("selection.evaluator", CheckEvaluator(spec.selection().evaluator(), header.heads())));
+  if (!SelectsByUserMetric(spec)) {
+    RETURN_IF_ERROR(
+        At("selection.evaluator", CheckEvaluator(spec.selection().evaluator(), header.heads())));
+  }
   return CheckReplay(spec);
 }
 

@@ -50,6 +50,7 @@ void ListRecipe(const v1::Manifest& manifest, v1::JobSpec& spec) {
   for (const v1::IterationReport& iteration : manifest.iterations()) {
     for (const v1::SubnetworkReport& report : iteration.subnetworks()) {
       if (FindMember(winner, report.name()) == nullptr) continue;
+      if (std::ranges::count(spec.foreign_members(), report.builder().name()) > 0) continue;
       v1::Builder& builder = *spec.add_recipe() = report.builder();
       builder.clear_last_iteration();
       builder.clear_every();
@@ -153,7 +154,12 @@ v1::JobSpec SpecLike(const v1::Manifest& manifest, const v1::JobSpec& given, boo
   spec.clear_max_steps();
   spec.clear_patience();
   spec.clear_replay();
+  // The user's code found the recipe, and is not there to retrain it.
+  if (SelectsByUserMetric(spec)) spec.clear_selection();
+  if (spec.generator().has_user()) spec.clear_generator();
+  spec.clear_user_metrics();
   ListRecipe(manifest, spec);
+  spec.clear_foreign_members();
   TakeOverSplit(manifest.split(), given, keeps_split, spec);
   TakeOverHeads(manifest, given, spec);
   Override(given, spec);

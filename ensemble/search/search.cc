@@ -93,11 +93,12 @@ SearchHistory Search::HistoryFor(int iteration, std::optional<TimeBudget> budget
   return history;
 }
 
-IterationPlan Search::BeginIteration(std::optional<TimeBudget> budget) {
+IterationPlan Search::BeginIteration(std::optional<TimeBudget> budget,
+                                     const std::vector<v1::Builder>& given) {
   const int ahead = CountOpenIterations();
   const SearchHistory history =
       HistoryFor(static_cast<int>(reports_.size()) + ahead, std::move(budget));
-  const Proposal proposal = Propose(spec_, history);
+  const Proposal proposal = Propose(spec_, history, given);
   const Forecast forecast(history);
   IterationPlan plan{.time_share = proposal.time_share};
   const size_t first = pool_.all().size();

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "accrete/v1/model.pb.h"
 #include "accrete/v1/store.pb.h"
 #include "accrete/v1/task.pb.h"
@@ -55,7 +56,10 @@ class Search {
   double CountSteps() const;
   // What it proposes does not depend on how far the iterations within its lookahead have got. Under
   // a replay it may have no tasks, and is then ready to mix.
-  IterationPlan BeginIteration(std::optional<TimeBudget> budget);
+  // `given` are the resolved builders of the user's generator, if it needs those.
+  IterationPlan BeginIteration(std::optional<TimeBudget> budget,
+                               const std::vector<v1::Builder>& given = {});
+  bool NeedsUserBuilders() const;
   // Forgets them. Their tasks must not be recorded.
   void AbandonOpenIterations();
 
@@ -65,6 +69,13 @@ class Search {
   // Subnetworks with a fold that has failed are reported and left out. If that leaves none, the
   // iteration is committed at once and there is no task.
   std::optional<v1::Task> BeginMixing();
+
+  // Under `user_metrics`, a mixed iteration is committed only once its entries have their scores.
+  bool NeedsUserScores() const { return unscored_.has_value(); }
+  v1::Entries ListEntries() const;
+  // InvalidArgument, and nothing changes: they do not answer the entries.
+  absl::Status RecordUserScores(
+      const google::protobuf::RepeatedPtrField<v1::Evaluation>& evaluations);
 
   // For the batches of one mix task. 0 if there are none, or no time limit.
   double MostMixingSeconds() const;
@@ -140,6 +151,7 @@ class Search {
 
   std::vector<v1::IterationReport> reports_;
   Pool pool_;
+  std::optional<v1::MixResult> unscored_;
   std::map<std::string, double> seconds_spent_;
   double longest_shared_ = 0;
   uint64_t tasks_made_ = 0;

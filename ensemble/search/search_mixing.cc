@@ -86,6 +86,7 @@ double Search::MostMixingSeconds() const {
 void Search::DescribeOptions(v1::MixTask& task) const {
   if (spec_.has_mixing()) *task.mutable_mixing() = spec_.mixing();
   if (spec_.has_selection()) *task.mutable_selection() = spec_.selection();
+  if (SelectsByUserMetric(spec_)) task.clear_selection();
   task.set_with_last_layers(WeighsLastLayers(spec_));
   const auto starts_warm = [](const v1::EnsemblerSpec& ensembler) {
     return ensembler.complexity_regularized().warm_start();
@@ -101,7 +102,11 @@ void Search::DescribeOptions(v1::MixTask& task) const {
 
 void Search::RecordMixing(const v1::MixTask& task, const v1::MixResult& result,
                           const std::string& failure) {
-  if (Answers(task, result)) return Commit(result);
+  if (Answers(task, result)) {
+    if (!spec_.user_metrics()) return Commit(result);
+    unscored_ = result;
+    return;
+  }
   for (Subnetwork& subnetwork : pool_.all()) {
     if (subnetwork.IsDue() && subnetwork.report.failure().empty())
       subnetwork.report.set_failure(failure);

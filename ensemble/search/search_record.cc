@@ -51,6 +51,7 @@ v1::SearchRecord Search::Save() const {
   record.set_longest_shared(longest_shared_);
   record.set_tasks_made(tasks_made_);
   record.set_patient_from(patient_from_);
+  if (unscored_) *record.mutable_unscored() = *unscored_;
   return record;
 }
 
@@ -64,6 +65,7 @@ Search Search::Restore(const v1::SearchRecord& record, TableShape shape,
   search.longest_shared_ = record.longest_shared();
   search.tasks_made_ = record.tasks_made();
   search.patient_from_ = record.patient_from();
+  if (record.has_unscored()) search.unscored_ = record.unscored();
   return search;
 }
 

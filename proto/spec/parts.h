@@ -17,6 +17,7 @@ absl::Status ResolveGenerator(v1::JobSpec& spec);
 absl::Status ResolveMixing(v1::JobSpec& spec);
 // Families and monotone columns. It comes last.
 absl::Status CheckConstraints(const v1::JobSpec& spec);
+absl::Status CheckUserCode(const v1::JobSpec& spec);
 
 absl::Status CheckOptimizer(const v1::OptimizerSpec& optimizer, const v1::ScheduleSpec& schedule);
 // InvalidArgument: one is a label, or a column that the spec keeps from the members.

@@ -98,6 +98,7 @@ absl::StatusOr<v1::JobSpec> ResolveSpec(v1::JobSpec spec) {
   RETURN_IF_ERROR(CheckPlacement(spec));
   RETURN_IF_ERROR(ResolveMixing(spec));
   RETURN_IF_ERROR(CheckConstraints(spec));
+  RETURN_IF_ERROR(CheckUserCode(spec));
   FillDefaults(spec);
   return spec;
 }

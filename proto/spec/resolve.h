@@ -46,6 +46,11 @@ bool ReadsFrozenLayers(const v1::NetRecipe& net);
 // Whether it does that or learns from the incumbent's predictions.
 bool NeedsElders(const v1::NetRecipe& net);
 
+// Whether it has a generator, metrics or members in the user's own process.
+bool HasUserCode(const v1::JobSpec& spec);
+// Whether its evaluator names a metric that only that process can give.
+bool SelectsByUserMetric(const v1::JobSpec& spec);
+
 bool UsesTrainingRows(const v1::MixingSpec& mixing, const v1::SelectionSpec& selection);
 // Whether its winners can be trained again without its losers.
 bool CanReplay(const v1::JobSpec& spec);

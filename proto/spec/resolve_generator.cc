@@ -161,7 +161,7 @@ absl::Status ResolveGenerator(v1::JobSpec& spec) {
   RETURN_IF_ERROR(ResolveRecipe(spec));
   if (spec.generator().has_pool()) return ResolvePool(spec);
   if (spec.generator().has_simple_dnn()) return ResolveSimpleDnn(spec);
-  spec.mutable_generator()->mutable_portfolio();
+  if (!spec.generator().has_user()) spec.mutable_generator()->mutable_portfolio();
   return absl::OkStatus();
 }
 

@@ -118,6 +118,7 @@ absl::Status CheckDropout(const v1::JobSpec& spec, bool has_batches) {
   const auto refuse = [&](absl::string_view reason) {
     return RefuseOptions(spec, {"replicate_ensemble_in_training"}, reason);
   };
+  if (spec.generator().has_user()) return absl::OkStatus();  // Its nets are yet to come.
   if (!spec.generator().has_portfolio() && std::ranges::none_of(nets, HasDropout))
     return refuse("no net has dropout");
   if (has_batches || std::ranges::any_of(nets, [](auto* net) { return ReadsFrozenLayers(*net); }))
@@ -167,6 +168,8 @@ absl::Status ResolveBatches(v1::JobSpec& spec) {
 absl::Status ResolveMixing(v1::JobSpec& spec) {
   RETURN_IF_ERROR(ResolveEnsemblers(spec));
   RETURN_IF_ERROR(ResolveStrategies(spec));
+  if (SelectsByUserMetric(spec) && !spec.selection().evaluator().has_goal())
+    return BadInput("selection.evaluator: a metric of your own needs a `goal`");
   if (spec.selection().has_evaluator()) {
     RETURN_IF_ERROR(At("selection.evaluator",
                        ResolveEvaluator(*spec.mutable_selection()->mutable_evaluator())));
@@ -190,7 +193,7 @@ bool UsesTrainingRows(const v1::MixingSpec& mixing, const v1::SelectionSpec& sel
 }
 
 bool CanReplay(const v1::JobSpec& spec) {
-  return !spec.generator().has_portfolio() && spec.recipe().empty() &&
+  return !spec.generator().has_portfolio() && spec.recipe().empty() && !HasUserCode(spec) &&
          std::ranges::count(spec.strategies(), v1::JobSpec::POOL) == 0;
 }
 

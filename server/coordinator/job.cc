@@ -44,7 +44,7 @@ void Job::FinishTask(size_t place, const v1::TaskResult& result, Moment moment) 
 
   if (finished.task().has_mix()) {
     record_.set_mixing_seconds(std::max(0.8 * record_.mixing_seconds(), finished.seconds()));
-    AfterIteration(moment);
+    search_.NeedsUserScores() ? ListTasks({}) : AfterIteration(moment);
   } else if (!search_.WantsAllFolds(finished.task().train().subnetwork())) {
     tasks_.DropIf([&](const v1::TaskRecord& other) { return !search_.Wants(other.task()); });
   }
@@ -92,7 +92,8 @@ void Job::ListTasks(const std::vector<PlannedTask>& tasks) {
   }
 }
 
-void Job::BeginIteration(Moment moment) {
+void Job::BeginIteration(Moment moment, const std::vector<v1::Builder>& given) {
+  if (given.empty() && search_.NeedsUserBuilders()) return AskForBuilders();
   // Over what the tasks that are already listed are expected to take.
   constexpr double kBacklogMargin = 1.5;
   const double elapsed = clock_.Elapsed(moment.now);
@@ -103,7 +104,7 @@ void Job::BeginIteration(Moment moment) {
     budget = {deadlines_->limit(), std::max(free, 1e-3), moment.slots};
     backlog_share = (deadlines_->TrainingTarget(elapsed) - elapsed - free) / deadlines_->limit();
   }
-  const IterationPlan plan = search_.BeginIteration(budget);
+  const IterationPlan plan = search_.BeginIteration(budget, given);
   ListTasks(plan.tasks);
   record_.set_iteration_tasks(static_cast<int>(plan.tasks.size()) + 1);
   record_.set_time_share(plan.time_share + kBacklogMargin * backlog_share);
@@ -115,7 +116,7 @@ void Job::BeginIteration(Moment moment) {
 
 void Job::BeginIterations(Moment moment) {
   // A shorter iteration would train nothing worth keeping.
-  while (search_.MayBeginIteration() &&
+  while (question() == v1::JobStatus::NONE && search_.MayBeginIteration() &&
          (!deadlines_ || FreeSeconds(moment) > deadlines_->limit() / 100)) {
     BeginIteration(moment);
   }
@@ -152,15 +153,19 @@ void Job::AfterIteration(Moment moment) {
   ListTasks({});
   PlanDeadlines(moment.slots);
   if (!reason) BeginIterations(moment);
-  if (search_.CountOpenIterations() > 0) return;
+  if (search_.CountOpenIterations() > 0 || question() != v1::JobStatus::NONE) return;
 
   const bool is_late = !reason || (deadlines_ && FreeSeconds(moment) <= deadlines_->limit() / 100);
   if (search_.incumbent() == nullptr)
     return is_late ? EndOnTime(moment.now) : End(v1::JobStatus::FAILED, *reason, moment.now);
+  Refit(is_late ? kOnTime : *reason, moment.now);
+}
+
+void Job::Refit(const std::string& closing_reason, double now) {
   record_.set_phase(v1::JobRecord::REFITTING);
   ListTasks(search_.BeginRefit());
-  record_.set_closing_reason(is_late ? kOnTime : *reason);
-  SkipLateRefits(moment.now);
+  record_.set_closing_reason(closing_reason);
+  SkipLateRefits(now);
 }
 
 // A refit cannot be cut short, so one that would not end in time is left out.

@@ -64,6 +64,12 @@ class Job {
   // False if that was once too often, so that the task has failed.
   bool RetryCrashedTask(size_t place, const std::string& crash, Moment moment);
 
+  // What it waits for from the user's code. It then has no task, so its clock stands still.
+  v1::JobStatus::Question question() const;
+  // These answer that. The builders are resolved. After an error the job is unchanged.
+  void TakeBuilders(const std::vector<v1::Builder>& builders, Moment moment);
+  absl::Status TakeScores(const v1::UserAnswer& answer, Moment moment);
+
   // Acts on deadlines, and says whether there was one.
   bool Tick(Moment moment);
   // For a job whose queued tasks no worker can take. One with a time limit mixes what it has
@@ -89,13 +95,16 @@ class Job {
 
   // Also has the search saved, with all results so far.
   void ListTasks(const std::vector<PlannedTask>& tasks);
-  void BeginIteration(Moment moment);
+  // Or asks for its builders, if it needs the user's and is given none.
+  void BeginIteration(Moment moment, const std::vector<v1::Builder>& given = {});
+  void AskForBuilders();
   // As many as the lookahead and the limits allow.
   void BeginIterations(Moment moment);
   // Gives every unfinished training task this failure.
   void GiveUpTraining(const std::string& failure, Moment moment);
   void MixWhatIsReady(Moment moment);
   void AfterIteration(Moment moment);
+  void Refit(const std::string& closing_reason, double now);
   void SkipLateRefits(double now);
   void EndOnTime(double now);
   absl::Status ExtendLimits(const v1::ResumeJobRequest& request, double elapsed);

@@ -10,15 +10,13 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "ensemble/model/model_file.h"
-#include "ensemble/search/feasibility.h"
 #include "ensemble/search/selection.h"
 #include "proto/spec/resolve.h"
+#include "server/coordinator/admission.h"
 
 namespace accrete {
 namespace {
 
-constexpr size_t kLargestSpec = 4'000'000;
-constexpr int64_t kMostTasksAtATime = 20'000;
 constexpr size_t kLongestRequestId = 128;
 constexpr int kUsualPage = 100;
 constexpr int kLongestPage = 1000;
@@ -31,32 +29,11 @@ absl::Status CheckRequestId(const std::string& id) {
 }
 
 absl::StatusOr<v1::JobSpec> CheckSubmission(const v1::SubmitJobRequest& request) {
-  if (request.spec().ByteSizeLong() > kLargestSpec) {
-    return absl::ResourceExhaustedError(absl::StrCat("the spec is larger than the limit of ",
-                                                     kLargestSpec / 1'000'000, " MB; shorten it"));
-  }
+  RETURN_IF_ERROR(CheckSize(request.spec()));
   if (!std::isfinite(request.seconds_spent()) || request.seconds_spent() < 0)
     return BadInput("seconds_spent must be a number from 0 up");
   RETURN_IF_ERROR(CheckRequestId(request.request_id()));
   return ResolveSpec(request.spec());
-}
-
-absl::Status CheckTaskCount(const v1::JobSpec& spec, const v1::DatasetHeader& header) {
-  const int64_t per_builder = int64_t{header.split().folds()} * (1 + spec.lookahead());
-  // Each task has a copy of its builder.
-  size_t bytes = spec.generator().ByteSizeLong();
-  for (const v1::Builder& builder : spec.recipe()) bytes += builder.ByteSizeLong();
-  if (bytes * per_builder > 2 * kLargestSpec) {
-    return absl::ResourceExhaustedError(absl::StrCat(
-        "the generator's size times the folds and open iterations is over the limit of ",
-        2 * kLargestSpec / 1'000'000, " MB; use fewer or shorter builders"));
-  }
-  const int64_t tasks = spec.generator().pool().builders_size() * per_builder +
-                        int64_t{spec.recipe_size()} * header.split().folds();
-  if (tasks <= kMostTasksAtATime) return absl::OkStatus();
-  return absl::ResourceExhaustedError(
-      absl::StrCat("the job would have ", tasks, " tasks at a time, and the limit is ",
-                   kMostTasksAtATime, "; use fewer builders or folds, or less lookahead"));
 }
 
 absl::Status HasNotEnded(const std::string& id) {
@@ -99,8 +76,7 @@ absl::StatusOr<v1::JobStatus> JobDesk::Submit(const v1::TokenInfo& caller,
   // A large spec takes long to check, so that is done without the lock. A repeat needs no header.
   const BlobFolder::Hold hold = store_.blobs().Keep(request.dataset());
   absl::StatusOr<v1::DatasetHeader> header = datasets_.ReadHeader(caller.user(), request.dataset());
-  absl::Status feasible = header.ok() ? CheckTaskCount(spec, *header) : header.status();
-  if (feasible.ok()) feasible = CheckFeasible(spec, *header);
+  const absl::Status feasible = header.ok() ? CheckAdmissible(spec, *header) : header.status();
 
   const Ledger::Lock lock = ledger_.TakeLock();
   status.set_id(options_.new_id(8));
@@ -172,8 +148,10 @@ absl::StatusOr<JobDesk::News> JobDesk::ReadNews(const v1::TokenInfo& caller, con
   if (record.status().reason().empty() &&
       std::cmp_less_equal(record.status().iterations(), first)) {
     const Ledger::JobPointer job = ledger_.FindUnfinished(id);
+    const v1::JobStatus::Question asked = record.status().question();
     ledger_.reported().wait_for(lock, Seconds(wait), [&] {
-      return job != nullptr && (job->ended() || job->search().reports().size() > first);
+      return job != nullptr &&
+             (job->ended() || job->search().reports().size() > first || job->question() != asked);
     });
     ASSIGN_OR_RETURN(record, ReadOwnJob(caller, id));
   }

@@ -2,6 +2,7 @@
 #define ACCRETE_SERVER_COORDINATOR_JOB_DESK_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -59,8 +60,20 @@ class JobDesk {
   };
   absl::StatusOr<HeldOut> ReadHeldOut(const std::string& id);
 
+  // For user code.
+  absl::StatusOr<v1::Entries> ListEntries(const v1::TokenInfo& caller, const std::string& id);
+  absl::StatusOr<Source> OpenBlob(const v1::TokenInfo& caller,
+                                  const v1::DownloadBlobRequest& request);
+  absl::StatusOr<v1::JobStatus> Answer(const v1::TokenInfo& caller, const v1::UserAnswer& answer);
+
  private:
-  // These two need the ledger's lock.
+  absl::StatusOr<std::vector<v1::Builder>> CheckBuilders(const v1::TokenInfo& caller,
+                                                         const v1::UserAnswer& answer);
+
+  // These need the ledger's lock.
+  absl::StatusOr<Ledger::JobPointer> FindAsking(const v1::TokenInfo& caller, const std::string& id,
+                                                v1::JobStatus::Question question,
+                                                std::optional<int> iteration = {});
   absl::StatusOr<v1::JobRecord> ReadOwnJob(const v1::TokenInfo& caller, const std::string& id);
   absl::Status CheckRoomForJob(const std::string& owner) const;
 

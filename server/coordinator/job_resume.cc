@@ -24,7 +24,8 @@ absl::Status Job::Resume(const v1::ResumeJobRequest& request, Moment moment) {
   }
   if (has_budget) {
     RETURN_IF_ERROR(ExtendLimits(request, elapsed));
-  } else if (record_.status().state() == v1::JobStatus::FINISHED || tasks_.queued().empty() ||
+  } else if (record_.status().state() == v1::JobStatus::FINISHED ||
+             (tasks_.queued().empty() && question() == v1::JobStatus::NONE) ||
              (deadlines_ && elapsed >= deadlines_->limit())) {
     return absl::FailedPreconditionError(
         absl::StrCat("job ", id(), " ended because ", record_.status().reason(),

@@ -54,6 +54,8 @@ v1::JobStatus Job::Status(double now) const {
   status.set_running_tasks(static_cast<int>(tasks_.leased().size()));
   status.set_queued_tasks(ended() ? 0 : static_cast<int>(tasks_.queued().size()));
 
+  status.set_question(ended() ? v1::JobStatus::NONE : question());
+
   status.clear_time_limit();
   status.clear_iteration_limit();
   double progress = 0;

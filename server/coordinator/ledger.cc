@@ -101,7 +101,8 @@ absl::Status Ledger::Write(const JobPointer& job, Store::Urgency urgency) {
   }
   LogCommit(changes);
   troubles_.erase(id);
-  if (job->ended() || !changes.reports.empty()) reported_.notify_all();
+  if (job->ended() || !changes.reports.empty() || job->question() != v1::JobStatus::NONE)
+    reported_.notify_all();
   job->ended() ? Dismiss(id) : Admit(job);
   if (listener_) listener_();
   return absl::OkStatus();
@@ -210,6 +211,11 @@ v1::JobStatus Ledger::Refresh(v1::JobStatus stored) const {
 }
 
 std::string Ledger::ExplainWait(const Job* job) const {
+  if (job != nullptr && job->question() != v1::JobStatus::NONE) {
+    return absl::StrCat("it needs its ",
+                        job->question() == v1::JobStatus::BUILDERS ? "generator" : "metric_fn",
+                        ", which Job.wait runs in Python");
+  }
   if (fleet_.slots() == 0) return "no worker is connected; start one with `accrete worker`";
   if (job == nullptr || job->tasks().queued().empty()) return "";
   const v1::TaskRecord& next = job->tasks()[job->tasks().queued().front()];

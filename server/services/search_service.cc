@@ -113,6 +113,27 @@ class SearchService : public v1::SearchService::Service {
     });
   }
 
+  grpc::Status GetEntries(ServerContext* context, const v1::JobName* job,
+                          v1::Entries* entries) override {
+    return gate_.Answer(context, entries,
+                        [&](Caller caller) { return desk_.ListEntries(caller, job->id()); });
+  }
+
+  grpc::Status DownloadBlob(ServerContext* context, const v1::DownloadBlobRequest* request,
+                            ServerWriter<v1::Chunk>* writer) override {
+    return gate_.AdmitStream(context, [&](Caller caller) {
+      ASSIGN_OR_RETURN(const Source blob, desk_.OpenBlob(caller, *request));
+      return SendChunks(blob, request->hash(), request->bookmark(), *writer,
+                        [&] { return gate_.Recheck(context); });
+    });
+  }
+
+  grpc::Status AnswerQuestion(ServerContext* context, const v1::UserAnswer* answer,
+                              v1::JobStatus* status) override {
+    return gate_.Answer(context, status,
+                        [&](Caller caller) { return desk_.Answer(caller, *answer); });
+  }
+
  private:
   JobDesk& desk_;
   Gate gate_;

@@ -59,6 +59,18 @@ absl::StatusOr<OwnRows> ReadOwnRows(const TextTable& text, const Dataset& datase
   return own;
 }
 
+// They are gaps until FillPredictions.
+void ReserveColumns(const std::string& builder, Dataset& dataset) {
+  const Blob gaps = Blob::Own(std::vector(dataset.table.rows, kGap));
+  for (int k = 0; k < LogitWidth(dataset.head); ++k) {
+    v1::Column& column = *dataset.schema.add_columns();
+    column.set_name(absl::StrCat(builder, "[", k, "]"));
+    column.set_is_reserved(true);
+    column.set_predicted_by(builder);
+    dataset.table.fields.push_back(gaps);
+  }
+}
+
 }  // namespace
 
 bool HoldsPredictions(const v1::JobSpec& spec, const std::string& column) {
@@ -76,14 +88,9 @@ absl::Status AddPredictions(const TextTable& text, Rows rows, const v1::JobSpec&
   }
   for (const auto& [builder, model] : files.models) {
     dataset.earlier_models[builder] = model.file;
-    for (int k = 0; k < LogitWidth(dataset.head); ++k) {
-      v1::Column& column = *dataset.schema.add_columns();
-      column.set_name(absl::StrCat(builder, "[", k, "]"));
-      column.set_is_reserved(true);
-      column.set_predicted_by(builder);
-      dataset.table.fields.emplace_back();
-    }
+    ReserveColumns(builder, dataset);
   }
+  for (const std::string& member : spec.foreign_members()) ReserveColumns(member, dataset);
   return RunEarlierModels(text, rows, files, dataset, dataset.table);
 }
 

@@ -249,7 +249,7 @@ absl::StatusOr<PreparedDataset> PrepareDataset(const TextTable& text, const v1::
           ? SplitRows(text, labelled.rows, spec, options.scores_every_row, dataset, prepared.notes)
           : AddValidation(*validation, files, dataset, prepared.notes));
   prepared.rows = std::move(labelled.rows);
-  if (!options.scores_every_row) ThinScoredRows(dataset);
+  if (!options.scores_every_row && !spec.user_metrics()) ThinScoredRows(dataset);
   RETURN_IF_ERROR(CheckHeadsAreOnBothSides(dataset));
   RETURN_IF_ERROR(CheckEventsAreOnBothSides(dataset, prepared.notes));
   RETURN_IF_ERROR(AddOwnRows(files, dataset, prepared.notes));

@@ -2,19 +2,18 @@
 
 #include <algorithm>
 #include <numeric>
-
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/files.h"
 #include "base/status.h"
-
 #include "table/read/csv.h"
 #include "table/read/decode.h"
 #include "table/read/decompress.h"
 #include "table/read/json_lines.h"
 #include "table/read/limits.h"
+#include "table/read/typed_columns.h"
 
 namespace accrete {
 namespace {
@@ -50,7 +49,8 @@ absl::Status Join(TextTable more, TextTable& table) {
       return BadInput("together the files are past the limit of 4 GB; use fewer");
     for (size_t row = 0; row < more.rows(); ++row) table.columns[i].Append(cells[row]);
   }
-  table.sources.push_back({more.name(), table.rows(), more.sources.front().separator});
+  more.sources.front().first_row = table.rows();
+  table.sources.push_back(more.sources.front());
   table.ends_in_cell = more.ends_in_cell;
   table.lines.insert(table.lines.end(), more.lines.begin(), more.lines.end());
   table.notes.insert(table.notes.end(), more.notes.begin(), more.notes.end());
@@ -68,6 +68,7 @@ absl::StatusOr<TextTable> ReadOne(const std::string& path,
 
 absl::StatusOr<TextTable> ParseTable(Blob file, const std::string& name,
                                      const std::vector<std::string>& expected) {
+  if (IsTypedColumns(file.bytes())) return At(name, ParseTypedColumns(file.bytes()));
   ASSIGN_OR_RETURN(TextTable table, At(name, Parse(std::move(file), expected)));
   table.sources.front().name = name;
   for (std::string& note : table.notes) note = absl::StrCat(name, ": ", note);

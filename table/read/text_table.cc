@@ -68,7 +68,9 @@ const TextTable::Source& TextTable::SourceOf(size_t row) const {
 }
 
 std::string TextTable::Place(size_t row, size_t column) const {
-  return absl::StrCat(SourceOf(row).name, ": line ", lines[row], ", column ", Quote(names[column]));
+  const Source& source = SourceOf(row);
+  return absl::StrCat(source.name, source.has_lines ? ": line " : ": row ", lines[row], ", column ",
+                      Quote(names[column]));
 }
 
 }  // namespace accrete

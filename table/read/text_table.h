@@ -44,7 +44,14 @@ struct TextTable {
     std::string name;
     size_t first_row = 0;
     char separator = ',';  // It hints at how the file writes numbers. JSON has none.
+    bool has_lines = true;
   };
+  // What a data frame says of a column. Strings may still be categories, text or dates.
+  enum class Type { kUnknown, kNumber, kString, kCategory };
+
+  Type TypeOf(size_t column) const {
+    return column < types.size() ? types[column] : Type::kUnknown;
+  }
 
   size_t rows() const { return lines.size(); }
 
@@ -65,6 +72,7 @@ struct TextTable {
 
   std::vector<std::string> names;
   std::vector<TextColumn> columns;
+  std::vector<Type> types;
   std::vector<size_t> lines;  // Where each row starts in its file, from 1.
   std::vector<Source> sources = {{"the table"}};
   bool has_header = true;

@@ -179,13 +179,27 @@ void ListCategories(const std::vector<Tally>& tallies, size_t cells, v1::Column&
   if (is_text && 3 * covered < cells) column.clear_categories();
 }
 
+bool Admits(TextTable::Type declared, v1::Column::Type type) {
+  switch (declared) {
+    case TextTable::Type::kNumber:
+      return type == v1::Column::NUMBER;
+    case TextTable::Type::kString:
+      return type != v1::Column::NUMBER;
+    case TextTable::Type::kCategory:
+      return type == v1::Column::CATEGORY;
+    default:
+      return true;
+  }
+}
+
 }  // namespace
 
 Inference InferColumn(const Cells& cells, const v1::ColumnSpec& given) {
   v1::Column column;
   column.set_name(cells.name());
+  const TextTable::Type declared = cells.table.TypeOf(cells.column);
   const auto may_be = [&](v1::Column::Type type) {
-    return !given.has_type() || given.type() == type;
+    return given.has_type() ? given.type() == type : Admits(declared, type);
   };
   if (may_be(v1::Column::DATE) && !given.has_decimal_mark()) {
     if (std::optional<Inference> dates = TryDates(cells, given, column)) return *std::move(dates);
@@ -195,7 +209,7 @@ Inference InferColumn(const Cells& cells, const v1::ColumnSpec& given) {
       return *std::move(numbers);
   }
   const std::vector<Tally> tallies = TallyCategories(cells);
-  const bool is_text = given.has_type() ? given.type() == v1::Column::TEXT : LooksLikeText(tallies);
+  const bool is_text = may_be(v1::Column::TEXT) && (given.has_type() || LooksLikeText(tallies));
   column.set_type(is_text ? v1::Column::TEXT : v1::Column::CATEGORY);
   ListCategories(tallies, cells.size(), column);
   return {std::move(column)};

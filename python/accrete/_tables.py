@@ -1,0 +1,136 @@
+"""Hands data frames to the program, as the typed columns of table/read/typed_columns.h."""
+
+import json
+import os
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from accrete._process import InputError
+
+# Marks a column whose values have no one type, and are read as a CSV file's would be.
+_UNTYPED = {b"accrete": b"untyped"}
+
+
+def is_frame(table: object) -> bool:
+    """A series offers an Arrow stream too, but has no columns."""
+    is_streamed = hasattr(table, "__arrow_c_stream__") and hasattr(table, "columns")
+    return is_streamed or isinstance(table, pd.DataFrame)
+
+
+def is_parquet(path: str) -> bool:
+    # A pipe would lose what was read from it.
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        start = file.read(5)
+    return start == b"PAR1\x15"  # The first page's header follows, which no CSV header does.
+
+
+def read_parquet(path: str) -> pa.Table:
+    try:
+        table = pq.read_table(path)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path} cannot be read as Parquet ({error}); write it again") from error
+    # pandas stores row labels under such names.
+    return table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])
+
+
+def _with_plain_categories(values: Any) -> Any:
+    """Those of `pandas.cut` are intervals, which Arrow cannot spell."""
+    is_binned = isinstance(values.cat.categories, pd.IntervalIndex)
+    return values.cat.rename_categories(str) if is_binned else values
+
+
+def to_arrow(table: Any) -> pa.Table:
+    """From pandas, Polars or Arrow. A pandas index is no column."""
+    if not isinstance(table, pd.DataFrame):
+        return pa.table(table)
+    fields, columns = [], []
+    for name, values in table.items():
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            values = _with_plain_categories(values)
+        try:
+            column, metadata = pa.array(values, from_pandas=True), None
+        except (pa.ArrowException, OverflowError):
+            column = pa.array(values.astype(object).map(str).mask(values.isna()), pa.string())
+            metadata = _UNTYPED
+        fields.append(pa.field(str(name), column.type, metadata=metadata))
+        columns.append(column)
+    return pa.table(columns, schema=pa.schema(fields))
+
+
+def array_to_arrow(array: np.ndarray[Any, Any]) -> pa.Table:
+    """The columns are x0, x1 and so on. NumPy turns numbers among strings into strings too."""
+    table = to_arrow(pd.DataFrame(array).add_prefix("x"))
+    if array.dtype.kind not in "US":
+        return table
+    return table.cast(pa.schema(field.with_metadata(_UNTYPED) for field in table.schema))
+
+
+def _spell(column: pa.ChunkedArray) -> tuple[str, pa.ChunkedArray]:
+    """Gives the type to declare, and values whose casts to text lose nothing."""
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        decoded = [
+            chunk.dictionary.cast(_plain(kind.value_type)).take(chunk.indices)
+            for chunk in column.chunks
+        ]
+        return "category", _spell(pa.chunked_array(decoded, _plain(kind.value_type)))[1]
+    if pa.types.is_floating(kind):
+        wide = column.cast(pa.float64())
+        return "number", pc.if_else(pc.is_nan(wide), None, wide)
+    if pa.types.is_duration(kind):
+        per_second = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
+        return "number", pc.divide(column.cast(pa.int64()).cast(pa.float64(), False), per_second)
+    if pa.types.is_integer(kind) or pa.types.is_decimal(kind):
+        return "number", column
+    return "category" if pa.types.is_boolean(kind) else "string", column
+
+
+def _plain(kind: pa.DataType) -> pa.DataType:
+    """Arrow cannot pick from string views, which Polars has."""
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
+
+
+def write_table(table: pa.Table, name: str, file: IO[bytes]) -> None:
+    """Messages call it `name`."""
+    header, bodies = [], []
+    for field, column in zip(table.schema, table.columns, strict=True):
+        try:
+            declared, values = _spell(column)
+            cells = values.cast(pa.large_string()).fill_null("").combine_chunks()
+        except pa.ArrowException as error:
+            raise InputError(
+                f"{name}: column '{field.name}' holds {field.type}; "
+                "turn it into numbers, strings or dates, or drop it"
+            ) from error
+        header.append({"name": field.name, "type": "" if field.metadata == _UNTYPED else declared})
+        bodies.append(cells)
+    layout = {"name": name, "rows": table.num_rows, "columns": header}
+    file.write(f"accrete-columns\n{json.dumps(layout)}\n".encode())
+    for cells in bodies if table.num_rows > 0 else []:
+        _, offsets, text = cells.buffers()
+        bounds = np.frombuffer(offsets, np.int64)[cells.offset :][: len(cells) + 1]
+        file.write(np.diff(bounds).astype(np.uint32).tobytes())
+        file.write(memoryview(text)[bounds[0] : bounds[-1]])
+    file.flush()
+
+
+def stage(table: Any, folder: Path, name: str = "the table") -> str:
+    """Gives a file that the program can read, for a data frame or the path of any table."""
+    if isinstance(table, str | os.PathLike):
+        name = os.fspath(table)
+        if not is_parquet(name):
+            return os.path.abspath(name)
+        table = read_parquet(name)
+    elif not is_frame(table):
+        raise InputError("a table is a pandas, Polars or Arrow one, or the path of a file")
+    with (folder / "table").open("wb") as file:
+        write_table(to_arrow(table), name, file)
+    return str(folder / "table")

@@ -1,0 +1,23 @@
+#ifndef ACCRETE_TABLE_READ_TYPED_COLUMNS_H_
+#define ACCRETE_TABLE_READ_TYPED_COLUMNS_H_
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "table/read/text_table.h"
+
+// How the Python package hands over a data frame. It is never stored, so it has no version:
+//
+//   the line  accrete-columns
+//   a line    {"name": "X", "rows": 2, "columns": [{"name": "age", "type": "number"}]}
+//   for each column, a 32-bit length for each cell, and then the cells' UTF-8 end to end
+
+namespace accrete {
+
+bool IsTypedColumns(absl::string_view bytes);
+
+// InvalidArgument: it is damaged, or past a limit.
+absl::StatusOr<TextTable> ParseTypedColumns(absl::string_view bytes);
+
+}  // namespace accrete
+
+#endif  // ACCRETE_TABLE_READ_TYPED_COLUMNS_H_
