@@ -28,6 +28,7 @@ foreach(folder base proto table subnetworks ensemble worker server client)
   add_subdirectory(${folder})
 endforeach()
 accrete_check_layers()
+add_subdirectory(packaging)
 
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)

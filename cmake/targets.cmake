@@ -6,8 +6,9 @@ target_compile_options(accrete_warnings INTERFACE
 function(accrete_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
   add_library(accrete_${name} STATIC ${arg_SOURCES})
-  target_include_directories(accrete_${name} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(accrete_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE} accrete_warnings)
+  target_include_directories(accrete_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_link_libraries(accrete_${name} PUBLIC ${arg_PUBLIC}
+    PRIVATE ${arg_PRIVATE} $<BUILD_INTERFACE:accrete_warnings>)
   set_property(GLOBAL APPEND PROPERTY ACCRETE_LIBRARIES accrete_${name})
 endfunction()
 

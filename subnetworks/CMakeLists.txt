@@ -4,7 +4,7 @@ function(accrete_kernels target folder)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/backends/exports.map)
   add_library(${target} SHARED backends/dense.cc backends/elementwise.cc backends/norms.cc
     backends/trees.cc backends/updates.cc)
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(${target} PRIVATE Eigen3::Eigen accrete_warnings)
   # GCC 12 takes AVX-512's deliberately undefined lanes for mistakes.
   target_compile_options(${target} PRIVATE -O3 -fno-math-errno -fno-trapping-math -ffp-contract=fast
@@ -16,7 +16,9 @@ endfunction()
 
 accrete_kernels(accrete_kernels lib)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  foreach(level x86-64-v3 x86-64-v4)
+  set(levels x86-64-v3 x86-64-v4)
+  set(ACCRETE_KERNEL_LEVELS ${levels} PARENT_SCOPE)
+  foreach(level ${levels})
     accrete_kernels(kernels_${level} lib/glibc-hwcaps/${level} -march=${level})
     set_target_properties(kernels_${level} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
     add_dependencies(accrete_kernels kernels_${level})

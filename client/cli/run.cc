@@ -29,14 +29,9 @@ std::string Complain(const CLI::App& app, const CLI::ParseError& error, const st
 
 // Gives the command, or the exit status if there is nothing to run.
 std::variant<Command, int> Parse(int argc, const char* const* argv, Flags& flags) {
-  CLI::App app("accrete grows an ensemble of nets and trees from a table, within a time limit.",
-               "accrete");
-  app.set_version_flag("--version", "accrete " ACCRETE_VERSION);
-  app.require_subcommand(1);
-  app.footer("Start with: accrete fit train.csv --label COLUMN");
+  CLI::App app;
   Usage usage{flags, app};
-  AddLocalCommands(usage);
-  AddClusterCommands(usage);
+  DeclareProgram(usage);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {
@@ -51,6 +46,17 @@ std::variant<Command, int> Parse(int argc, const char* const* argv, Flags& flags
 }
 
 }  // namespace
+
+void DeclareProgram(Usage& usage) {
+  CLI::App& app = usage.app;
+  app.name("accrete");
+  app.description("accrete grows an ensemble of nets and trees from a table, within a time limit.");
+  app.set_version_flag("--version", "accrete " ACCRETE_VERSION);
+  app.require_subcommand(1);
+  app.footer("Start with: accrete fit train.csv --label COLUMN");
+  AddLocalCommands(usage);
+  AddClusterCommands(usage);
+}
 
 int Run(int argc, const char* const* argv) {
   // gRPC's own log lines repeat, less clearly, what the statuses say.

@@ -26,6 +26,9 @@ struct Usage {
   std::map<const CLI::App*, Command> commands;
 };
 
+// Declares all of it. The man page and the completions are written from the same.
+void DeclareProgram(Usage& usage);
+
 void AddLocalCommands(Usage& usage);
 void AddClusterCommands(Usage& usage);
 
