@@ -12,7 +12,7 @@ function(accrete_proto_library name)
       PLUGIN "protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>")
   endif()
   add_library(${name} STATIC ${sources} ${stubs})
-  target_include_directories(${name} SYSTEM PUBLIC ${generated})
+  target_include_directories(${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC})
 endfunction()
 
