@@ -20,9 +20,35 @@ accrete_library(parameters
   PUBLIC accrete_services accrete_training)
 
 accrete_library(server
-  SOURCES address.cc identity.cc listener.cc metrics_endpoint.cc parameter_server.cc server.cc
-          state_folder.cc services/gate.cc services/roster_service.cc services/search_service.cc
-          services/streams.cc services/token_service.cc services/work_service.cc
+  SOURCES address.cc http_port.cc identity.cc listener.cc metrics_endpoint.cc parameter_server.cc
+          server.cc state_folder.cc services/gate.cc services/roster_service.cc
+          services/search_service.cc services/streams.cc services/token_service.cc
+          services/work_service.cc
   PUBLIC accrete_coordinator accrete_parameters accrete_rpc
   PRIVATE accrete_health_messages gRPC::grpc++_reflection nlohmann_json::nlohmann_json
           PkgConfig::httplib)
+
+# The Open Inference Protocol has a package of its own, so it is not among accrete's messages.
+set(generated ${PROJECT_BINARY_DIR}/generated)
+set(protocol ${generated}/inference/inference)
+add_custom_command(
+  OUTPUT ${protocol}.pb.cc ${protocol}.pb.h ${protocol}.grpc.pb.cc ${protocol}.grpc.pb.h
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out ${generated}
+          --grpc_out ${generated} --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>
+          inference/inference.proto
+  DEPENDS inference/inference.proto
+  VERBATIM)
+add_library(accrete_inference_messages STATIC ${protocol}.pb.cc ${protocol}.grpc.pb.cc)
+target_include_directories(accrete_inference_messages SYSTEM PUBLIC ${generated})
+target_link_libraries(accrete_inference_messages PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+
+accrete_library(inference
+  SOURCES inference/engine.cc inference/grpc_service.cc inference/http_connection.cc
+          inference/http_routes.cc inference/http_server.cc inference/inference_server.cc
+          inference/json_replies.cc inference/json_request.cc inference/metrics.cc
+          inference/served_model.cc inference/tensors.cc inference/token_file.cc
+          inference/watched_model.cc
+  PUBLIC accrete_model accrete_server
+  PRIVATE accrete_inference_messages ICU::uc nlohmann_json::nlohmann_json OpenSSL::SSL
+          PkgConfig::httplib PkgConfig::prometheus TBB::tbb)
+target_compile_definitions(accrete_inference PRIVATE ACCRETE_VERSION="${PROJECT_VERSION}")

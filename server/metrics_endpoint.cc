@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "server/address.h"
+#include "server/http_port.h"
 #include "server/services/gate.h"
 
 namespace accrete {
@@ -41,27 +42,13 @@ absl::StatusOr<std::unique_ptr<MetricsEndpoint>> MetricsEndpoint::Listen(
     const std::string& listen, const Certificate& certificate, Coordinator& coordinator) {
   ASSIGN_OR_RETURN(const Address address, Address::Parse(listen));
   std::unique_ptr<httplib::Server> server = MakeServer(address, certificate);
-  // By default a second server could bind the same port.
-  server->set_socket_options([](socket_t socket) {
-    const int yes = 1;
-    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
-  });
   // Answering before routing reads no body, so the connection cannot be used again.
   server->set_keep_alive_max_count(1);
   server->set_pre_routing_handler([&](const auto& request, auto& response) {
     Answer(coordinator, request, response);
     return httplib::Server::HandlerResponse::Handled;
   });
-  int port = address.port;
-  if (port == 0) {
-    port = server->bind_to_any_port(address.BareHost());
-  } else if (!server->bind_to_port(address.BareHost(), port)) {
-    port = -1;
-  }
-  if (port < 0) {
-    return absl::UnavailableError(absl::StrCat(
-        "cannot listen on ", listen, "; the port may be taken or the address not this machine's"));
-  }
+  ASSIGN_OR_RETURN(const int port, BindHttpPort(address, *server));
   return std::unique_ptr<MetricsEndpoint>(new MetricsEndpoint(
       std::move(server), absl::StrCat(address.IsLoopback() ? "http://" : "https://",
                                       address.Dialable(port), "/metrics")));

@@ -13,6 +13,7 @@ add_executable(accrete_tests
   end_to_end/placement_test.cc
   end_to_end/program.cc
   end_to_end/recovery_test.cc
+  end_to_end/serve_test.cc
   end_to_end/soak_test.cc
   ensemble/adanet_faults_test.cc
   ensemble/adanet_values_test.cc
@@ -58,7 +59,8 @@ add_executable(accrete_tests
   table/split_test.cc
   worker/resources_test.cc
   worker/worker_test.cc)
-target_link_libraries(accrete_tests PRIVATE accrete_client accrete_metrics accrete_mixing
+target_link_libraries(accrete_tests PRIVATE accrete_client accrete_inference_messages
+  accrete_metrics accrete_mixing
   accrete_server accrete_slot_messages accrete_spec accrete_worker Eigen3::Eigen ICU::uc TBB::tbb ZLIB::ZLIB
   nlohmann_json::nlohmann_json PkgConfig::httplib SQLite::SQLite3 zstd::libzstd_shared)
 target_compile_definitions(accrete_tests PRIVATE
@@ -93,7 +95,7 @@ foreach(target accrete_tests accrete_allocation_tests)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     # Those left out are slow, and about processes and storage, which no kernel changes.
     _accrete_rerun_without(${target} baseline AVX2
-      *-Access*:ServerTest*:Simulation*:RecoveryTest*:SoakTest*:Placement*/*:PlacementLoss*)
+      *-Access*:ServerTest*:ServeTest*:Simulation*:RecoveryTest*:SoakTest*:Placement*/*:PlacementLoss*)
     _accrete_rerun_without(${target} avx2 AVX512F *Gradient*:*Net*:*Forest*:Kernels*)
   endif()
 endforeach()

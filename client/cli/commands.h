@@ -12,6 +12,7 @@
 #include "server/address.h"
 #include "server/coordinator/options.h"
 #include "server/identity.h"
+#include "server/inference/options.h"
 
 namespace accrete::cli {
 
@@ -76,6 +77,7 @@ struct Flags {
   std::string metrics;
   CertificateFiles certificate;
   CoordinatorOptions coordinator;
+  ServeOptions serve;
 };
 
 absl::Status Fit(const Flags& flags);
@@ -85,6 +87,7 @@ absl::Status Evaluate(const Flags& flags);
 absl::Status Inspect(const Flags& flags);
 absl::Status Export(const Flags& flags);
 
+absl::Status Serve(const Flags& flags);
 absl::Status Coordinator(const Flags& flags);
 absl::Status Worker(const Flags& flags);
 absl::Status Ps(const Flags& flags);

@@ -63,8 +63,7 @@ void AddAdvertiseFlag(CLI::App& command, Flags& flags) {
       ->type_name("HOST:PORT");
 }
 
-void AddIdentityFlags(CLI::App& command, Flags& flags) {
-  AddAdvertiseFlag(command, flags);
+void AddCertificateFlags(CLI::App& command, Flags& flags) {
   const auto add_file = [&](const std::string& name, std::string& path, const std::string& help) {
     return command.add_option(name, path, help)->type_name("FILE")->check(NotEmpty);
   };
@@ -73,6 +72,40 @@ void AddIdentityFlags(CLI::App& command, Flags& flags) {
   certificate->needs(add_file("--key", flags.certificate.key, "Its key")->needs(certificate));
   add_file("--ca", flags.certificate.authority, "The root that issued it, unless it is self-signed")
       ->needs(certificate);
+}
+
+void AddIdentityFlags(CLI::App& command, Flags& flags) {
+  AddAdvertiseFlag(command, flags);
+  AddCertificateFlags(command, flags);
+}
+
+void AddServeCommand(Usage& usage) {
+  ServeOptions& options = usage.flags.serve;
+  CLI::App& serve =
+      usage.Add(usage.app, "serve", "Answer requests for predictions over HTTP and gRPC", Serve);
+  serve.add_option("MODEL", options.models, "Model files, which are read again when they change")
+      ->required();
+  AddListenFlag(serve, options.listen);
+  serve
+      .add_option("--token-file", options.token_file,
+                  "Made if it is not there; by default ~/.local/state/accrete/serve.token")
+      ->type_name("FILE")
+      ->check(NotEmpty);
+  AddCertificateFlags(serve, usage.flags);
+  serve.add_flag("--insecure", options.insecure, "No token and no TLS, for use behind a gateway")
+      ->excludes("--token-file", "--certificate");
+  serve.add_option("--threads", usage.flags.threads, "By default one for each core")
+      ->check(CLI::Range(1, kMostThreads));
+  serve.add_option("--max-request", options.max_request_bytes, "The largest request, up to 500MB")
+      ->type_name("SIZE")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+      ->check(CLI::Range(1, 500'000'000).description(""))
+      ->default_str("8MB");
+  serve.add_option("--max-rows", options.max_rows, "The most rows in a request")
+      ->type_name("N")
+      ->check(CLI::Range(1, 10'000'000).description(""))
+      ->capture_default_str();
+  serve.footer("It speaks the Open Inference Protocol: HTTP at --listen, gRPC on the next port.");
 }
 
 void AddLimitFlags(CLI::App& command, CoordinatorOptions& options) {
@@ -185,6 +218,7 @@ void AddTokenCommands(Usage& usage) {
 }  // namespace
 
 void AddClusterCommands(Usage& usage) {
+  AddServeCommand(usage);
   AddJobCommands(usage);
   AddOperatorCommands(usage);
   AddTokenCommands(usage);

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "base/clock.h"
 
 namespace accrete {
@@ -14,6 +15,7 @@ namespace {
 
 constexpr double kSendSeconds = 30;
 constexpr double kLingerSeconds = 2;
+constexpr size_t kLongestRange = 200;
 
 // With neither, the connection has ended.
 struct Attempt {
@@ -83,9 +85,21 @@ void HttpConnection::Allow(size_t bytes, double seconds) {
   deadline_ = SteadySeconds() + seconds;
 }
 
+// The library matches a Range header with std::regex, whose recursion can overflow a stack of 2 MB.
+bool HttpConnection::MayExtendLine(char next) {
+  if (next == '\n') {
+    line_.clear();
+  } else if (line_.size() < kLongestRange) {
+    line_ += next;
+  }
+  return line_.size() < kLongestRange || !absl::StartsWithIgnoreCase(line_, "range:");
+}
+
 ssize_t HttpConnection::read(char* bytes, size_t size) {
   // The client may be waiting for "100 Continue".
   if (allowance_ == 0 || !Flush() || !Fill(deadline_)) return -1;
+  // It reads a head byte by byte.
+  if (size == 1 && !MayExtendLine(input_.front())) return -1;
   size = input_.copy(bytes, std::min(size, allowance_));
   input_.remove_prefix(size);
   allowance_ -= size;

@@ -45,6 +45,7 @@ class HttpConnection : public httplib::Stream {
   // The number of bytes moved, or 0 if the deadline has passed or the connection has ended.
   size_t Move(Direction direction, char* bytes, size_t size, double deadline);
   bool Fill(double deadline);
+  bool MayExtendLine(char next);
 
   const Descriptor socket_;
   const std::unique_ptr<SSL, void (*)(SSL*)> tls_;
@@ -53,6 +54,7 @@ class HttpConnection : public httplib::Stream {
   double deadline_ = 0;
   std::array<char, 16384> buffer_{};
   absl::string_view input_;  // The part of the buffer that is unread.
+  std::string line_;
   std::string output_;
 };
 

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cfloat>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "base/unicode.h"
@@ -74,6 +77,18 @@ constexpr std::array<Rule, 20> kRules = {{
 }};
 constexpr Rule kIgnore = {Slot::kIgnored, "", Slot::kIgnored, ""};
 
+// Clients write the float 0.1 as 0.10000000149011612. It should count as it does in binary.
+TextColumn WithShortFloats(const TextColumn& cells) {
+  TextColumn shortened;
+  for (size_t row = 0; row < cells.size(); ++row) {
+    double value = 0;
+    const bool is_float = absl::SimpleAtod(cells[row], &value) && std::abs(value) <= FLT_MAX &&
+                          static_cast<float>(value) == value;
+    shortened.Append(is_float ? CellOf(static_cast<float>(value)) : std::string(cells[row]));
+  }
+  return shortened;
+}
+
 // Takes the parser's events, so it needs no recursion, and numbers keep their spelling.
 class RequestBuilder : public nlohmann::json::json_sax_t {
  public:
@@ -120,7 +135,11 @@ class RequestBuilder : public nlohmann::json::json_sax_t {
                     Slot::kOutput, Slot::kOutputParameters, Slot::kIgnored});
   }
   bool key(string_t& key) override { return Expect(key); }
-  bool end_object() override { return (open_.back() != Slot::kInput || TakeBinary()) && Ascend(); }
+  bool end_object() override {
+    if (open_.back() != Slot::kInput) return Ascend();
+    if (input().datatype == "FP32") input().cells = WithShortFloats(input().cells);
+    return TakeBinary() && Ascend();
+  }
   bool start_array(size_t /*size*/) override {
     return Descend(
         {Slot::kInputs, Slot::kShape, Slot::kData, Slot::kCell, Slot::kOutputs, Slot::kIgnored});
