@@ -9,7 +9,7 @@ namespace {
 
 using Kind = Argument::Kind;
 
-// All three shells read this, if it has no backslash before a backslash or a quote.
+// In a way that all three shells read.
 std::string Quote(const std::string& text) {
   return absl::StrCat("'", absl::StrReplaceAll(text, {{"'", "'\\''"}}), "'");
 }
@@ -25,7 +25,9 @@ bool TakesFiles(const Outline& command) {
 
 std::string QuotedPaths(const Outline& program, const std::string& separator) {
   std::vector<std::string> paths;
-  for (const Outline* command : EveryCommand(program)) paths.push_back(Quote(command->path));
+  for (const Outline* command : EveryCommand(program)) {
+    if (command != &program) paths.push_back(Quote(command->path));
+  }
   return absl::StrJoin(paths, separator);
 }
 
