@@ -165,6 +165,21 @@ TEST(TextTable, ListsTheNearestNamesForAMissingOneInAnyDialect) {
   }
 }
 
+TEST(Reading, TakesTypedColumnsOnlyWhole) {
+  using std::string_literals::operator""s;
+  const std::string start = R"(accrete-columns
+{"name": "X", "rows": 2, "columns": [{"name": "a", "type": "string"}]}
+)";
+  const std::string whole = start + "\3\0\0\0\0\0\0\0é "s;
+  EXPECT_EQ(Read(whole), (Grid{{"a"}, {"é"}, {""}}));
+  EXPECT_EQ(Must(Parse(whole)).TypeOf(0), TextTable::Type::kString);
+  EXPECT_EQ(Must(Parse(whole)).Place(1, 0), "X: row 2, column 'a'");
+  for (size_t size = start.find('{'); size < whole.size(); ++size)
+    EXPECT_TRUE(Refused(Parse(whole.substr(0, size)), "damaged")) << size;
+  EXPECT_TRUE(Refused(Parse(whole + "x"), "damaged"));
+  EXPECT_TRUE(Refused(Parse(start + "\1\0\0\0\1\0\0\0é"s), "damaged"));
+}
+
 TEST(TextTable, MatchesNamesLooselyOnlyWhereThatIsUnambiguous) {
   EXPECT_THAT(Must(Must(Parse("X,Unit Price,x\n")).Match({"unit_price", "x"})), ElementsAre(1, 2));
   EXPECT_TRUE(Refused(Must(Parse("x,b\n")).Match({"x", "X"}), "no column 'X'"));
