@@ -5,10 +5,13 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 _MAGIC_DATABASE = Path("/usr/lib/file/magic.mgc")
+# An active conda environment would otherwise offer its own compilers and libraries.
+_DEBIAN_ONLY = {"PATH": "/usr/bin:/bin", "TMPDIR": tempfile.gettempdir()}
 
 
 def build(folder: Path) -> Path:
@@ -17,9 +20,9 @@ def build(folder: Path) -> Path:
     script = Path("scripts/build").read_text().replace("\\\n", " ")
     packages = re.findall(r"^scripts/install-missing (.*)", script, re.MULTILINE)[0].split()
     _require([*packages, "patchelf"])
-    subprocess.check_call(["cmake", "-S", ".", "-B", folder, "-G", "Ninja"])
+    _run("cmake", "-S", ".", "-B", folder, "-G", "Ninja")
     jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(len(os.sched_getaffinity(0)))
-    subprocess.check_call(["cmake", "--build", folder, "--parallel", jobs, "--target", "accrete"])
+    _run("cmake", "--build", folder, "--parallel", jobs, "--target", "accrete")
     return folder
 
 
@@ -41,21 +44,26 @@ def bundle(build_folder: Path, prefix: Path) -> None:
         shutil.copy(library, prefix / "lib/accrete")
     # Unlike the RUNPATH that CMake sets, an RPATH also serves the libraries' own needs, and comes
     # before LD_LIBRARY_PATH.
-    _output("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../lib/accrete", program)
+    _run("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../lib/accrete", program)
     if strays := _system_libraries(program, prefix):
         sys.exit(f"The bundled program still loads {', '.join(map(str, strays))}.")
     shutil.copy(_MAGIC_DATABASE, prefix / "share")
     _copy_licenses([*carried, _MAGIC_DATABASE], prefix / "share/doc/accrete/licenses")
 
 
+def _run(*command: str | Path) -> None:
+    subprocess.check_call(command, env=_DEBIAN_ONLY)
+
+
 def _output(*command: str | Path) -> str:
-    return subprocess.check_output(command, text=True)
+    return subprocess.check_output(command, env=_DEBIAN_ONLY, text=True)
 
 
 def _require(packages: list[str]) -> None:
-    if shutil.which("dpkg-query") is None:
+    query = shutil.which("dpkg-query")
+    if query is None:
         sys.exit(f"Building accrete needs Debian 12, with these packages: {' '.join(packages)}")
-    states = _output("dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n")
+    states = _output(query, "--show", "--showformat=${Package} ${db:Status-Status}\n")
     missing = [name for name in packages if f"{name} installed" not in states.splitlines()]
     if missing:
         sys.exit(
