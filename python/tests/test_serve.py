@@ -28,11 +28,18 @@ def make_columns(rows: int, seed: int) -> Columns:
         "zone": random.choice([100000.0, 2000000.0, 30000000.0], rows),
         "garden": random.random(rows) < 0.5,
         "town": random.choice(["Köln", "Liège", "Zürich", ""], rows).astype(object),
-        "day": (np.datetime64("2021-01-01") + random.integers(0, 600, rows)).astype(str)
+        "day": (np.datetime64("2021-01-01") + random.integers(0, 600, rows))
+        .astype(str)
         .astype(object),
     }
-    price = (area + 90 * columns["ratio"] + 9 * columns["rooms"] + 40 * columns["garden"]
-             + 60 * (columns["town"] == "Köln") + 50 * (columns["zone"] == 2e6))
+    price = (
+        area
+        + 90 * columns["ratio"]
+        + 9 * columns["rooms"]
+        + 40 * columns["garden"]
+        + 60 * (columns["town"] == "Köln")
+        + 50 * (columns["zone"] == 2e6)
+    )
     kind = np.array(["petit", "moyen", "élevé"])[np.digitize(price, [200, 280])]
     return {**columns, "price": price, "kind": kind}
 
@@ -41,7 +48,7 @@ def write_csv(path: Path, columns: Columns) -> None:
     def spell(value: object) -> str:
         return "" if str(value) == "nan" else str(value).removesuffix(".0")
 
-    lines = [",".join(map(spell, row)) for row in zip(*columns.values())]
+    lines = [",".join(map(spell, row)) for row in zip(*columns.values(), strict=True)]
     path.write_text("\n".join([",".join(columns), *lines]) + "\n", encoding="utf-8")
 
 
@@ -67,15 +74,20 @@ def served(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Served]:
     write_csv(folder / "rows.csv", rows)
     predicted = {}
     for label, other in (LABELS, LABELS[::-1]):
-        for words in (f"fit train.csv --label {label} --ignore {other} --iterations 1 "
-                      f"--out {label}.accrete", f"predict {label}.accrete rows.csv --out p.jsonl"):
+        for words in (
+            f"fit train.csv --label {label} --ignore {other} --iterations 1 --out {label}.accrete",
+            f"predict {label}.accrete rows.csv --out p.jsonl",
+        ):
             subprocess.run([program, *words.split()], cwd=folder, check=True)
         lines = (folder / "p.jsonl").read_text(encoding="utf-8").splitlines()
         predicted[label] = [json.loads(line) for line in lines]
     with subprocess.Popen(
-            [program, "serve", "kind.accrete", "price.accrete", "--listen", "127.0.0.1:0"],
-            cwd=folder, env={**os.environ, "XDG_STATE_HOME": str(folder)},
-            stderr=subprocess.PIPE, encoding="utf-8") as server:
+        [program, "serve", "kind.accrete", "price.accrete", "--listen", "127.0.0.1:0"],
+        cwd=folder,
+        env={**os.environ, "XDG_STATE_HOME": str(folder)},
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+    ) as server:
         try:
             assert server.stderr
             listening = json.loads(next(line for line in server.stderr if '"listening"' in line))
@@ -111,8 +123,10 @@ def caller(request: pytest.FixtureRequest, served: Served) -> Iterator[Caller]:
 
 
 def values(result: Any, name: str) -> list[object]:
-    return [cell.decode() if isinstance(cell, bytes) else cell
-            for cell in result.as_numpy(name).tolist()]
+    return [
+        cell.decode() if isinstance(cell, bytes) else cell
+        for cell in result.as_numpy(name).tolist()
+    ]
 
 
 @pytest.mark.parametrize("model", LABELS)
@@ -127,7 +141,8 @@ def test_answers_equal_those_of_predict(served: Served, caller: Caller, model: s
 def test_gives_only_the_requested_outputs(served: Served, caller: Caller) -> None:
     wanted = caller.module.InferRequestedOutput("proba_élevé", **caller.encoding)
     result = caller.client.infer(
-        "kind", caller.inputs(served.rows), outputs=[wanted], headers=served.headers)
+        "kind", caller.inputs(served.rows), outputs=[wanted], headers=served.headers
+    )
     assert values(result, "proba_élevé") == [row["proba_élevé"] for row in served.predicted["kind"]]
     assert result.as_numpy("prediction") is None
 
