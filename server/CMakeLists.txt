@@ -5,7 +5,8 @@ accrete_library(store
   PUBLIC accrete_table
   PRIVATE SQLite::SQLite3)
 accrete_library(coordinator
-  SOURCES coordinator/admission.cc coordinator/coordinator.cc coordinator/deadlines.cc coordinator/dealer.cc
+  SOURCES coordinator/admission.cc coordinator/coordinator.cc coordinator/deadlines.cc
+          coordinator/dealer.cc
           coordinator/dispatcher.cc coordinator/fleet.cc coordinator/groups.cc coordinator/job.cc
           coordinator/job_attempts.cc coordinator/job_desk.cc coordinator/job_desk_questions.cc
           coordinator/job_questions.cc coordinator/job_resume.cc
@@ -20,13 +21,14 @@ accrete_library(parameters
   PUBLIC accrete_services accrete_training)
 
 accrete_library(server
-  SOURCES address.cc http_port.cc identity.cc listener.cc metrics_endpoint.cc parameter_server.cc
-          server.cc state_folder.cc services/gate.cc services/roster_service.cc
+  SOURCES address.cc http/http_connection.cc http/http_server.cc identity.cc listener.cc
+          metrics_endpoint.cc parameter_server.cc server.cc
+          state_folder.cc services/gate.cc services/roster_service.cc
           services/search_service.cc services/streams.cc services/token_service.cc
           services/work_service.cc
   PUBLIC accrete_coordinator accrete_parameters accrete_rpc
   PRIVATE accrete_health_messages gRPC::grpc++_reflection nlohmann_json::nlohmann_json
-          PkgConfig::httplib)
+          OpenSSL::SSL PkgConfig::httplib)
 
 # The Open Inference Protocol has a package of its own, so it is not among accrete's messages.
 set(generated ${PROJECT_BINARY_DIR}/generated)
@@ -43,8 +45,8 @@ target_include_directories(accrete_inference_messages SYSTEM PUBLIC ${generated}
 target_link_libraries(accrete_inference_messages PUBLIC gRPC::grpc++ protobuf::libprotobuf)
 
 accrete_library(inference
-  SOURCES inference/engine.cc inference/grpc_service.cc inference/http_connection.cc
-          inference/http_routes.cc inference/http_server.cc inference/inference_server.cc
+  SOURCES inference/engine.cc inference/grpc_service.cc
+          inference/http_routes.cc inference/inference_server.cc
           inference/json_replies.cc inference/json_request.cc inference/metrics.cc
           inference/served_model.cc inference/tensors.cc inference/token_file.cc
           inference/watched_model.cc

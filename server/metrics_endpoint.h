@@ -1,19 +1,15 @@
 #ifndef ACCRETE_SERVER_METRICS_ENDPOINT_H_
 #define ACCRETE_SERVER_METRICS_ENDPOINT_H_
 
-#include <atomic>
 #include <memory>
 #include <string>
-#include <thread>
 
 #include "proto/rpc/certificate.h"
 #include "server/coordinator/coordinator.h"
 
-namespace httplib {
-class Server;
-}
-
 namespace accrete {
+
+class HttpServer;
 
 // Serves GET /metrics to a monitor's or an administrator's token, until it is destroyed. Beyond
 // loopback it speaks only TLS.
@@ -28,12 +24,10 @@ class MetricsEndpoint {
   const std::string& url() const { return url_; }
 
  private:
-  MetricsEndpoint(std::unique_ptr<httplib::Server> server, std::string url);
+  MetricsEndpoint(std::unique_ptr<HttpServer> server, std::string url);
 
-  std::unique_ptr<httplib::Server> server_;
+  std::unique_ptr<HttpServer> server_;
   std::string url_;
-  std::atomic<bool> done_ = false;
-  std::jthread listener_;
 };
 
 }  // namespace accrete

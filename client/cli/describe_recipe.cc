@@ -32,7 +32,8 @@ std::string DescribeFamily(const v1::Builder& builder) {
   if (const v1::ExtraTreesRecipe& forest = builder.extra_trees(); builder.has_extra_trees())
     return Count(forest.trees(), "extra tree") + DescribeFeatures(forest.features());
   if (!builder.has_predictions()) return DescribeNet(builder.net());
-  return builder.predictions().columns().empty() ? "an earlier model" : "given predictions";
+  if (!builder.predictions().columns().empty()) return "given predictions";
+  return builder.predictions().model().empty() ? "a scikit-learn estimator" : "an earlier model";
 }
 
 }  // namespace

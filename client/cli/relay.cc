@@ -41,7 +41,8 @@ absl::Status Send(absl::string_view event, nlohmann::json details, const v1::Hea
 
 absl::StatusOr<std::string> ReceiveLine() {
   std::string line;
-  if (!std::getline(std::cin, line).good()) return HungUp();
+  if (std::getline(std::cin, line) && line.empty()) std::cin.setstate(std::ios::failbit);
+  if (HasHungUp()) return HungUp();
   return line;
 }
 
@@ -63,6 +64,8 @@ absl::Status SendReport(const v1::IterationReport& report) {
 absl::Status TrainForeignMembers(SearchRequest& request) {
   Dataset& dataset = request.dataset;
   for (const std::string& member : request.spec.foreign_members()) {
+    if (!IsPlain(dataset.head) && dataset.head.kind() != v1::Head::POISSON)
+      return BadInput("a foreign member predicts one class or number; use such a task, or none");
     Matrix<double> folds(request.input_rows, 1);
     std::ranges::fill(folds.values(), Folds::kUnused);
     for (size_t row = 0; row < request.rows.size(); ++row)
@@ -149,7 +152,10 @@ absl::StatusOr<v1::Evaluation> Relay::AskForScore(const v1::Entries::Entry& entr
     const auto next = std::copy_n(&dataset.targets.labels[row * labels], labels, &values[i][2]);
     std::ranges::copy(held_out.predictions[i], next);
   }
-  RETURN_IF_ERROR(Send("score", {{"labels", labels}}, dataset.head, values));
+  RETURN_IF_ERROR(Send(
+      "score",
+      {{"labels", labels}, {"column", LabelColumnOf(dataset.head)}, {"rows", dataset.table.rows}},
+      dataset.head, values));
   ASSIGN_OR_RETURN(const std::string line, ReceiveLine());
   v1::Evaluation evaluation;
   if (google::protobuf::util::JsonStringToMessage(line, &evaluation).ok()) return evaluation;

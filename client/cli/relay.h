@@ -12,7 +12,7 @@
 
 // This program's end of a conversation with the Python package, over its standard streams.
 // It writes lines of JSON, whose one key names an event. An event with a `shape` is followed by a
-// matrix of doubles.
+// matrix of doubles. An empty line for an answer means that no more will come.
 //
 //   report, status   as the job goes                                          no answer
 //   builders         the generator's turn                                     {"recipe": [...]}

@@ -30,8 +30,8 @@ Proposal Generate(const v1::JobSpec& spec, const SearchHistory& history,
   for (const v1::Builder& builder : spec.recipe()) {
     if (builder.first_iteration() == history.iteration) proposal.entries.push_back({builder});
   }
-  if (!proposal.entries.empty()) return proposal;
   const v1::GeneratorSpec& generator = spec.generator();
+  if (!proposal.entries.empty() || generator.has_user()) return proposal;
   if (generator.has_simple_dnn()) return ProposeSimpleDnn(generator.simple_dnn(), history);
   if (!generator.has_pool()) return ProposePortfolio(spec, history);
   for (const v1::Builder& builder : generator.pool().builders()) {

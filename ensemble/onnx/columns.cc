@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "base/unicode.h"
 #include "ensemble/onnx/intervals.h"
 #include "table/fields.h"
 #include "table/schema/categories.h"
@@ -22,6 +23,7 @@ Strings SpellingsOf(const std::string& category) {
   std::string title = absl::AsciiStrToLower(key);
   if (!title.empty()) title[0] = absl::ascii_toupper(title[0]);
   Strings spellings = {category, key, title, absl::AsciiStrToUpper(key), key + ".0", key + ".00"};
+  spellings.insert(spellings.end(), {" " + key, key + " "});
   spellings.push_back(LooseCategoryKey(key));
   spellings.push_back(spellings.back() + ".0");
   if (key == "0") spellings.insert(spellings.end(), {"false", "False", "FALSE"});
@@ -34,7 +36,7 @@ Tensor CodeOfText(const v1::Column& column, const Tensor& cells) {
   std::map<std::string, double> codes;
   for (const std::string& category : column.categories()) {
     for (const std::string& spelling : SpellingsOf(category))
-      codes[spelling] = index.Find(spelling);
+      codes[spelling] = index.Find(Trim(spelling));
   }
   Strings keys;
   Integers values;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -19,9 +20,10 @@ from accrete._user_code import Generator, MetricFn, UserCode
 
 
 def warn_of(process: Process) -> None:
+    """Passes on the notes that should not go unseen where no progress shows."""
     for note in process.notes:
-        if note.startswith("Warning: "):
-            warnings.warn(note.removeprefix("Warning: "), AccreteWarning, stacklevel=2)
+        if re.match(r"Warning: |Left out |.*: Skipped \d", note):
+            warnings.warn(note.removeprefix("Warning: "), AccreteWarning, stacklevel=4)
 
 
 class Job:
@@ -66,7 +68,7 @@ class Job:
         with TemporaryDirectory() as folder:
             out = os.path.abspath(path or Path(folder, "model.accrete"))
             run("download", "--out", out, *self._arguments)
-            return Model.load(out)
+            return Model(Path(out).read_bytes())
 
     def cancel(self) -> None:
         run("cancel", *self._arguments)
@@ -97,7 +99,7 @@ class Client:
         **options: Any,
     ) -> Job:
         """Starts a job on a data frame or a file. `options` are a spec's, such as time="10m"."""
-        code = UserCode(metric_fn=metric_fn, data={"X": table if is_frame(table) else None})
+        code = UserCode(metric_fn=metric_fn, table=table if is_frame(table) else None)
         if callable(generator):
             code.generator = generator
         else:
@@ -113,7 +115,7 @@ class Client:
         table: Any = None,
     ) -> Job:
         """An earlier job. Give it its user code again, and its table if metric_fn reads that."""
-        return Job(id, self._connect, UserCode(generator, metric_fn, data={"X": table}))
+        return Job(id, self._connect, UserCode(generator, metric_fn, table=table))
 
     def jobs(self) -> pd.DataFrame:
         """The statuses of all your jobs, oldest first."""

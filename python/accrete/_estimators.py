@@ -19,7 +19,7 @@ from accrete._classes import Array, Classes
 from accrete._client import Client, warn_of
 from accrete._members import ForeignMember
 from accrete._model import Model
-from accrete._process import AccreteWarning, FilePath, InputError, Process
+from accrete._process import AccreteError, AccreteWarning, FilePath, InputError, Process
 from accrete._progress import Progress
 from accrete._reports import to_frame
 from accrete._tables import array_to_arrow, is_frame, stage, to_arrow
@@ -65,7 +65,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         families: Those to allow, of "linear", "nets", "boosted_trees" and "extra_trees".
         spec: Any other options of a job spec, such as {"max_size": "5MB"}.
         generator: Takes the reports so far, and returns the next iteration's builders.
-        metric_fn: Takes any of features, labels, predictions and weights; returns metrics by name.
+        metric_fn: Takes any of features, labels, predictions, weights, classes; returns a dict.
         maximize, minimize: The name of the metric that picks each iteration's winner.
         members: scikit-learn estimators to offer the ensemble, by name.
         connect: A connection file, to fit on that cluster.
@@ -112,7 +112,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         labels, options, classes = self._read_labels(y)
         options |= self._options()
         code = UserCode(self.generator, self.metric_fn, data={"X": X, "y": y}, classes=classes)
-        code.members = {k: ForeignMember(v, classes) for k, v in (self.members or {}).items()}
+        code.members = self._make_members(table.column_names, classes)
         table, options["label"] = _append(table, label.strip(), labels)
         if sample_weight is not None:
             code.data["sample_weight"] = _check_sample_weight(sample_weight, y)
@@ -137,6 +137,17 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _read_labels(self, y: Array) -> tuple[Any, dict[str, Any], Classes | None]:
         """Gives the label column, the options that it implies and its classes."""
         raise NotImplementedError
+
+    def _make_members(self, names: list[str], classes: Classes | None) -> dict[str, ForeignMember]:
+        spec = self.spec or {}
+        if self.members and "weight" in spec:
+            raise InputError("members get their weights from fit's sample_weight, not the spec's")
+        ignored = spec.get("ignore", [])
+        hidden = {*([ignored] if isinstance(ignored, str) else ignored), spec.get("group")}
+        columns = [place for place, name in enumerate(names) if name.strip() not in hidden]
+        seen = columns if len(columns) < len(names) else None
+        members = dict(self.members or {}).items()
+        return {name: ForeignMember(name, member, classes, seen) for name, member in members}
 
     def _options(self) -> dict[str, Any]:
         names = ("time", "iterations", "metric", "families", "maximize", "minimize")
@@ -172,14 +183,14 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                     for _, status in code.converse(process):
                         progress.show(status)
                 except KeyboardInterrupt:
-                    # Once nobody listens, the program saves what it has.
                     if not status["has_model"]:
                         raise
+                    process.interrupt()
                     _warn_of_interrupt()
                 finally:
                     progress.close()
             warn_of(process)
-            return Model.load(folder / "model")
+            return Model((folder / "model").read_bytes())
 
     def _fit_on_cluster(self, table: pa.Table, options: Mapping[str, Any], code: UserCode) -> Model:
         job = Client(self.connect)._submit(table, options, code)
@@ -187,7 +198,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         try:
             job.wait(self.verbose)
         except BaseException as error:
-            job.cancel()
+            try:
+                job.cancel()
+            except AccreteError as failure:
+                warnings.warn(f"job {job.id} goes on: {failure}", AccreteWarning, stacklevel=3)
+                raise error from None
             if not isinstance(error, KeyboardInterrupt) or not job.status()["has_model"]:
                 raise
             _warn_of_interrupt()
@@ -196,6 +211,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _answer(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
         X, table = self._read(X, reset=False)
+        if table.num_rows == 0:
+            raise InputError("X has no rows; a minimum of 1 is required")
         for name, member in self._members.items():
             for k, column in enumerate(member.predict(X).T):
                 table = table.append_column(f"{name}[{k}]", pa.array(column))

@@ -21,6 +21,7 @@ class Model:
 
     @classmethod
     def load(cls, path: FilePath) -> "Model":
+        run("inspect", os.path.abspath(path))  # So that a wrong file is refused by its own name.
         return cls(Path(path).read_bytes())
 
     def save(self, path: FilePath) -> None:

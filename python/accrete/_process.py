@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import signal
 import subprocess
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -78,6 +79,12 @@ class Process:
         with contextlib.suppress(BrokenPipeError):
             self._input.write(answer)
             self._input.flush()
+
+    def interrupt(self) -> None:
+        """Closing the pipes would not do, as a forked process of the user's may hold them too."""
+        self._child.send_signal(signal.SIGINT)
+        self.send(b"\n")
+        self.output.read()
 
     def __enter__(self) -> "Process":
         return self

@@ -24,6 +24,8 @@ def is_frame(table: object) -> bool:
 
 
 def is_parquet(path: str) -> bool:
+    if os.path.isdir(path):
+        return path.rstrip("/").endswith(".parquet")
     # A pipe would lose what was read from it.
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
@@ -37,24 +39,36 @@ def read_parquet(path: str) -> pa.Table:
         table = pq.read_table(path)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path} cannot be read as Parquet ({error}); write it again") from error
-    # pandas stores row labels under such names.
-    return table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])
+    # An index with a name would be a column of a CSV file too, for --keep or --group to name.
+    unnamed = [name for name in _index_of(table) if name.startswith("__index_level_")]
+    return table.drop_columns(unnamed).replace_schema_metadata()
 
 
-def _with_plain_categories(values: Any) -> Any:
-    """Those of `pandas.cut` are intervals, which Arrow cannot spell."""
-    is_binned = isinstance(values.cat.categories, pd.IntervalIndex)
-    return values.cat.rename_categories(str) if is_binned else values
+def _index_of(table: pa.Table) -> list[str]:
+    """The columns in which pandas has stored its row labels."""
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    return [name for name in table.column_names if name in index]
+
+
+def _without_pandas_types(values: Any) -> Any:
+    """Arrow has no periods, and none of the intervals that `pandas.cut` makes."""
+    if isinstance(values.dtype, pd.PeriodDtype):
+        return values.dt.to_timestamp()
+    if isinstance(values.dtype, pd.CategoricalDtype) and isinstance(
+        values.cat.categories, pd.IntervalIndex | pd.PeriodIndex
+    ):
+        return values.cat.rename_categories(str)
+    return values
 
 
 def to_arrow(table: Any) -> pa.Table:
     """From pandas, Polars or Arrow. A pandas index is no column."""
     if not isinstance(table, pd.DataFrame):
-        return pa.table(table)
+        table = pa.table(table)
+        return table.drop_columns(_index_of(table))
     fields, columns = [], []
     for name, values in table.items():
-        if isinstance(values.dtype, pd.CategoricalDtype):
-            values = _with_plain_categories(values)
+        values = _without_pandas_types(values)
         try:
             column, metadata = pa.array(values, from_pandas=True), None
         except (pa.ArrowException, OverflowError):
@@ -82,8 +96,15 @@ def _spell(column: pa.ChunkedArray) -> tuple[str, pa.ChunkedArray]:
             for chunk in column.chunks
         ]
         return "category", _spell(pa.chunked_array(decoded, _plain(kind.value_type)))[1]
+    if getattr(kind, "extension_name", "") == "pandas.period":
+        periods = kind.to_pandas_dtype().__from_arrow__(column)
+        return "string", pa.chunked_array([pa.array(periods.to_timestamp())])
+    if pa.types.is_nested(kind):
+        return "string", pa.chunked_array(
+            [[_spell_list(c) for c in column.to_pylist()]], pa.string()
+        )
     if pa.types.is_floating(kind):
-        wide = column.cast(pa.float64())
+        wide = column.cast(pa.float32()) if pa.types.is_float16(kind) else column
         return "number", pc.if_else(pc.is_nan(wide), None, wide)
     if pa.types.is_duration(kind):
         per_second = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
@@ -91,6 +112,15 @@ def _spell(column: pa.ChunkedArray) -> tuple[str, pa.ChunkedArray]:
     if pa.types.is_integer(kind) or pa.types.is_decimal(kind):
         return "number", column
     return "category" if pa.types.is_boolean(kind) else "string", column
+
+
+def _spell_list(cell: Any) -> str:
+    """As the reader of JSON Lines does."""
+    if isinstance(cell, dict):
+        cell = [part for item in cell.items() for part in item]
+    if isinstance(cell, list | tuple):
+        return f"[{', '.join(map(_spell_list, cell))}]"
+    return "" if cell is None else str(cell)
 
 
 def _plain(kind: pa.DataType) -> pa.DataType:

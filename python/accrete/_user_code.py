@@ -15,12 +15,14 @@ from accrete._classes import Array, Classes
 from accrete._members import ForeignMember
 from accrete._process import AccreteError, InputError, Process
 from accrete._reports import to_frame
+from accrete._tables import to_arrow
 
 Builder = Mapping[str, Any]
 Generator = Callable[[pd.DataFrame], Iterable[Builder]]
 MetricFn = Callable[..., Mapping[str, float]]
 
-_METRIC_ARGUMENTS = ("features", "labels", "predictions", "weights")
+_METRIC_ARGUMENTS = ("features", "labels", "predictions", "weights", "classes")
+_OTHER_TABLE = "the table is not the job's; pass the same rows in the same order"
 
 
 def to_json(value: object) -> bytes:
@@ -35,13 +37,30 @@ def to_json(value: object) -> bytes:
 def _arguments_of(metric_fn: MetricFn) -> list[str]:
     parameters = inspect.signature(metric_fn).parameters.values()
     for one in parameters:
-        is_needed = one.default is one.empty and one.kind not in (
-            one.VAR_KEYWORD,
-            one.VAR_POSITIONAL,
-        )
-        if is_needed and one.name not in _METRIC_ARGUMENTS:
+        if one.kind == one.VAR_KEYWORD:
+            return list(_METRIC_ARGUMENTS)
+        if one.default is one.empty and one.name not in _METRIC_ARGUMENTS:
             raise InputError(f"metric_fn takes any of {_METRIC_ARGUMENTS}, not '{one.name}'")
     return [one.name for one in parameters if one.name in _METRIC_ARGUMENTS]
+
+
+def _split_off_label(table: Any, event: Mapping[str, Any]) -> tuple[Any, Array]:
+    """Gives the features and the labels of the table that a job was submitted with."""
+    names = [name.strip() for name in to_arrow(table[:0]).column_names]
+    if len(table) != event["rows"] or event["column"] not in names:
+        raise InputError(_OTHER_TABLE)
+    place = names.index(event["column"])
+    others = [other for other in range(len(names)) if other != place]
+    labels = np.asarray(_safe_indexing(table, place, axis=1))
+    return _safe_indexing(table, others, axis=1), labels
+
+
+def _find_classes(spellings: list[str], codes: Array, labels: Array) -> Array:
+    """The user's own value for each of the job's classes. `labels` are of the rows of `codes`."""
+    if (pd.Series(codes).groupby(labels).nunique() > 1).any():
+        raise InputError(_OTHER_TABLE)
+    values = dict(zip(codes, labels, strict=True))
+    return np.array([values.get(code, spelling) for code, spelling in enumerate(spellings)])
 
 
 def _receive(process: Process, event: Mapping[str, Any]) -> Array:
@@ -58,7 +77,9 @@ class UserCode:
     generator: Generator | None = None
     metric_fn: MetricFn | None = None
     members: dict[str, ForeignMember] = field(default_factory=dict)
-    data: dict[str, Any] = field(default_factory=dict)  # X, and for members y and sample_weight.
+    # An estimator's X, y and sample_weight, or else a job's whole table.
+    data: dict[str, Any] = field(default_factory=dict)
+    table: Any = None
     classes: Classes | None = None  # By default as the program spells and orders them.
     reports: list[dict[str, Any]] = field(default_factory=list)
 
@@ -105,31 +126,47 @@ class UserCode:
         if self.generator is None:
             raise InputError("the job needs its generator; pass that to Client.job")
         builders = self.generator(to_frame(self.reports))
-        if isinstance(builders, Mapping) or not isinstance(builders, Iterable):
-            raise InputError(
-                "the generator must return a list of builders, or [] to end the search"
-            )
+        builders = list(builders) if isinstance(builders, Iterable) else [builders]
+        if not all(isinstance(builder, Mapping) for builder in builders):
+            raise InputError("the generator must return a list of builders, each a dict")
         return to_json({"recipe": [dict(builder) for builder in builders]})
+
+    def _offer(self, event: Mapping[str, Any], values: Array) -> dict[str, Any]:
+        """The arguments that a metric_fn may take."""
+        values = values[np.argsort(values[:, 0])]
+        places, weights, labels, predictions = (
+            part[:, 0] if part.shape[1] == 1 else part
+            for part in np.split(values, [1, 2, 2 + event["labels"]], axis=1)
+        )
+        rows = places.astype(int)
+        features, own = self.data.get("X"), None
+        if self.table is not None:
+            features, own = _split_off_label(self.table, event)
+        classes = np.array(event["classes"])
+        if self.classes:
+            predictions = self.classes.arrange(predictions, classes)
+            labels, classes = self.data["y"][rows], self.classes.values
+        elif len(classes) and labels.ndim == 1:
+            if own is not None:
+                classes = _find_classes(event["classes"], labels, own[rows])
+            labels = classes[labels.astype(int)]
+        elif own is not None and own.dtype.kind in "fiu" and not np.allclose(own[rows], labels):
+            raise InputError(_OTHER_TABLE)
+        offer = {
+            "labels": labels,
+            "predictions": predictions,
+            "weights": weights,
+            "classes": classes,
+        }
+        return offer if features is None else offer | {"features": _safe_indexing(features, rows)}
 
     def _score(self, event: Mapping[str, Any], values: Array) -> bytes:
         if self.metric_fn is None:
             raise InputError("the job needs its metric_fn; pass that to Client.job")
-        values = values[np.argsort(values[:, 0])]
-        rows, weights, labels, predictions = (
-            part[:, 0] if part.shape[1] == 1 else part
-            for part in np.split(values, [1, 2, 2 + event["labels"]], axis=1)
-        )
-        if event["classes"] and labels.ndim == 1:
-            classes = self.classes or Classes(np.array(event["classes"]))
-            labels = classes.values[classes.places(event["classes"])][labels.astype(int)]
-            predictions = classes.arrange(predictions, event["classes"])
-        given = {"labels": labels, "predictions": predictions, "weights": weights}
-        wanted = _arguments_of(self.metric_fn)
-        if "features" in wanted:
-            if self.data.get("X") is None:
-                raise InputError("metric_fn takes features, so it needs the table as a data frame")
-            given["features"] = _safe_indexing(self.data["X"], rows.astype(int))
-        metrics = self.metric_fn(**{name: given[name] for name in wanted})
+        offer, wanted = self._offer(event, values), _arguments_of(self.metric_fn)
+        if not offer.keys() >= set(wanted):
+            raise InputError("metric_fn takes features, so it needs the table as a data frame")
+        metrics = self.metric_fn(**{name: offer[name] for name in wanted})
         if not isinstance(metrics, Mapping):
             raise InputError("metric_fn must return a dict from names to numbers")
         # As strings, NaN and Infinity are valid too.

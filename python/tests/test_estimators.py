@@ -1,4 +1,5 @@
 import decimal
+import multiprocessing
 import pickle
 import subprocess
 import sys
@@ -108,8 +109,21 @@ def test_mixed_objects_bins_and_columns_named_like_the_label():
     )
     fitted = quick().fit(frame, TABLE.price.to_numpy(), sample_weight=np.ones(300))
     assert list(types_of(fitted).values()) == ["CATEGORY"] * 3 + ["NUMBER"] * 2
-    with pytest.raises(InputError, match="column 'lists' holds list"):
-        quick().fit(frame.assign(lists=[[1]] * 300), TABLE.price)
+    with pytest.raises(InputError, match="column 'blob' holds binary"):
+        quick().fit(frame.assign(blob=b"\xff"), TABLE.price)
+
+
+@pytest.mark.parametrize("convert", [lambda frame: frame, pa.Table.from_pandas])
+def test_lists_and_periods_are_read_and_an_index_is_not(convert):
+    frame = pd.DataFrame(
+        {
+            "tags": [["a", "b"][: row % 3] for row in range(300)],
+            "day": pd.period_range("2000-01", periods=300, freq="D"),
+        }
+    ).set_index(TABLE.price.to_numpy())
+    fitted = quick().fit(convert(frame), TABLE.price)
+    assert types_of(fitted) == {"tags": "CATEGORY", "day": "DATE"}
+    assert fitted.model_.inspect()["schema"]["columns"][0]["categories"] == ["[]", "[a, b]", "[a]"]
 
 
 @pytest.mark.parametrize("classes", [[9, 10], [False, True], ["=a", "NA"], ["10", "9"], [1.0, 2.0]])
@@ -137,6 +151,8 @@ def test_options_errors_and_warnings_come_from_the_program():
         fitted.predict(X[:2].assign(area=[1.0, "big"]))
     with pytest.raises(InputError, match="folsd"):
         quick(spec={"folsd": 3}).fit(X, TABLE.price)
+    with pytest.warns(AccreteWarning, match="Left out 'same'"):
+        quick().fit(X.assign(same=1), TABLE.price)
     with pytest.warns(AccreteWarning, match="'leak' alone"):
         quick().fit(X.assign(leak=TABLE.price), TABLE.price)
 
@@ -152,6 +168,21 @@ def test_an_interrupt_keeps_the_best_model(monkeypatch, request, on_cluster):
     with pytest.warns(AccreteWarning, match="interrupted"):
         fitted = quick(iterations=100_000, connect=connect).fit(X, TABLE.price)
     assert fitted.score(X, TABLE.price) > 0.8
+
+
+def test_an_interrupt_within_user_code_that_has_forked():
+    pools = []
+
+    def generator(reports):
+        if len(reports):
+            pools.append(multiprocessing.get_context("fork").Pool(1))
+            raise KeyboardInterrupt
+        return [{"boosted_trees": {"rounds": 5}}]
+
+    with pytest.warns(Warning) as caught:
+        fitted = AccreteRegressor(generator=generator).fit(X, TABLE.price)
+    pools[0].terminate()
+    assert caught.pop(AccreteWarning) and len(fitted.predict(X)) == 300
 
 
 def test_progress_shows_in_a_notebook_alone(monkeypatch, capsys):

@@ -42,6 +42,7 @@ def awkward_rows():
     rows.loc[0:9, ["district", "street"]] = "unseen"
     rows.loc[10:19, ["rooms", "zip"]] = np.nan
     rows.loc[20:29, ["district", "street"]] = ""
+    rows.loc[40:49, ["district", "street"]] = [" north", "S3"]
     rows.loc[30:33, "zip"] = [1, 1001, 9999, 1000.5]
     rows.loc[34:37, "area"] = [0, -1e4, np.inf, -np.inf]
     return rows

@@ -11,6 +11,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from accrete import AccreteClassifier, AccreteError, AccreteRegressor, Client, InputError
 
@@ -155,6 +156,33 @@ def test_a_metric_sees_what_accrete_scores_and_can_replace_its_own():
     assert set(reports.accuracy) == {-1} and reports.undefined.isna().all()
 
 
+def test_a_jobs_metric_gets_the_users_own_classes_and_the_right_table(cluster):
+    def metric_fn(**given):
+        assert list(given["classes"]) == [0, 1] and list(given["features"]) == FEATURES
+        return {"mine": log_loss(given["labels"] == 1, given["predictions"])}
+
+    table = X.assign(y=(TABLE.sold == "yes").astype(int))
+    client = Client(cluster.connection)
+    job = client.submit(table, "y", metric_fn=metric_fn, iterations=1, **QUICK)
+    for other in (table[::-1], table[:200]):
+        with pytest.raises(InputError, match="not the job's"):
+            client.job(job.id, metric_fn=metric_fn, table=other).wait()
+    job.wait()
+    np.testing.assert_allclose(job.reports().mine, job.reports().log_loss, rtol=1e-4)
+
+
+def test_a_foreign_member_alone_gets_weights_and_no_ignored_column():
+    frame = X[["rooms"]].assign(leak=TABLE.price)
+    members = [("line", make_pipeline(StandardScaler(), LinearRegression()))]
+    fitted = AccreteRegressor(
+        generator=lambda reports: [], members=members, spec={"ignore": "leak"}
+    )
+    weights = np.where(TABLE.price > 500, 100, 1)
+    fitted.fit(frame, TABLE.price, sample_weight=weights)
+    assert fitted.reports_.rmse.min() > 50 and fitted.predict(frame).min() > 300
+    np.testing.assert_array_equal(fitted.predict(frame), fitted.predict(frame.assign(leak=0)))
+
+
 def test_a_replaced_metric_selects():
     def backwards(labels, predictions):
         return {"mae": -np.abs(labels - predictions).mean()}
@@ -220,6 +248,10 @@ def test_a_foreign_classifier_on_a_cluster(cluster, label):
         ({"metric_fn": lambda y_true: {}}, "not 'y_true'"),
         ({"metric_fn": lambda: 3}, "a dict"),
         ({"generator": deepen, "spec": {"lookahead": 2}}, "lookahead"),
+        (
+            {"members": {"a": LinearRegression()}, "spec": {"task": "quantile"}},
+            "one class or number",
+        ),
         ({"members": {"a b": LinearRegression()}}, "a name of its own"),
         ({"members": {"a": LinearRegression()}, "families": ["linear"]}, "families"),
     ],

@@ -92,8 +92,8 @@ void Job::ListTasks(const std::vector<PlannedTask>& tasks) {
   }
 }
 
-void Job::BeginIteration(Moment moment, const std::vector<v1::Builder>& given) {
-  if (given.empty() && search_.NeedsUserBuilders()) return AskForBuilders();
+void Job::BeginIteration(Moment moment, const std::optional<std::vector<v1::Builder>>& given) {
+  if (!given && search_.NeedsUserBuilders()) return AskForBuilders();
   // Over what the tasks that are already listed are expected to take.
   constexpr double kBacklogMargin = 1.5;
   const double elapsed = clock_.Elapsed(moment.now);
@@ -104,7 +104,8 @@ void Job::BeginIteration(Moment moment, const std::vector<v1::Builder>& given) {
     budget = {deadlines_->limit(), std::max(free, 1e-3), moment.slots};
     backlog_share = (deadlines_->TrainingTarget(elapsed) - elapsed - free) / deadlines_->limit();
   }
-  const IterationPlan plan = search_.BeginIteration(budget, given);
+  const IterationPlan plan =
+      search_.BeginIteration(budget, given.value_or(std::vector<v1::Builder>()));
   ListTasks(plan.tasks);
   record_.set_iteration_tasks(static_cast<int>(plan.tasks.size()) + 1);
   record_.set_time_share(plan.time_share + kBacklogMargin * backlog_share);

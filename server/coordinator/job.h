@@ -95,8 +95,8 @@ class Job {
 
   // Also has the search saved, with all results so far.
   void ListTasks(const std::vector<PlannedTask>& tasks);
-  // Or asks for its builders, if it needs the user's and is given none.
-  void BeginIteration(Moment moment, const std::vector<v1::Builder>& given = {});
+  // Or asks for its builders, if it needs the user's and has no answer.
+  void BeginIteration(Moment moment, const std::optional<std::vector<v1::Builder>>& given = {});
   void AskForBuilders();
   // As many as the lookahead and the limits allow.
   void BeginIterations(Moment moment);

@@ -19,7 +19,8 @@ void Job::AskForBuilders() {
 void Job::TakeBuilders(const std::vector<v1::Builder>& builders, Moment moment) {
   constexpr const char* kNoBuilders = "its generator proposed nothing";
   record_.set_phase(v1::JobRecord::TRAINING);
-  if (!builders.empty()) return BeginIteration(moment, builders);
+  const bool has_members = search_.reports().empty() && !search_.spec().foreign_members().empty();
+  if (!builders.empty() || has_members) return BeginIteration(moment, builders);
   if (search_.incumbent() == nullptr) return End(v1::JobStatus::FAILED, kNoBuilders, moment.now);
   Refit(kNoBuilders, moment.now);
 }

@@ -10,10 +10,10 @@
 #include <utility>
 
 #include "base/status.h"
+#include "server/http/http_server.h"
 #include "server/inference/engine.h"
 #include "server/inference/grpc_service.h"
 #include "server/inference/http_routes.h"
-#include "server/inference/http_server.h"
 #include "server/inference/json_replies.h"
 #include "server/listener.h"
 

@@ -1,4 +1,4 @@
-#include "server/inference/http_server.h"
+#include "server/http/http_server.h"
 
 #include <system_error>
 #include <utility>
@@ -7,14 +7,12 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/status.h"
-#include "server/http_port.h"
-#include "server/inference/http_connection.h"
+#include "server/http/http_connection.h"
 
 namespace accrete {
 namespace {
 
 // docs/serving.md lists these for users.
-constexpr int kMostConnections = 256;
 constexpr size_t kLargestHead = 32 << 10;
 constexpr double kHeadSeconds = 10;
 constexpr double kBodySeconds = 30;
@@ -31,6 +29,22 @@ void Simplify(httplib::Request& request) {
   request.ranges.clear();
   if (!request.has_header("Content-Length") && !request.has_header("Transfer-Encoding"))
     request.set_header("Content-Length", "0");
+}
+
+absl::StatusOr<int> BindHttpPort(const Address& address, httplib::Server& server) {
+  // By default a second server could bind the same port.
+  server.set_socket_options([](socket_t socket) {
+    const int yes = 1;
+    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
+  });
+  if (address.port == 0) {
+    if (const int port = server.bind_to_any_port(address.BareHost()); port >= 0) return port;
+  } else if (server.bind_to_port(address.BareHost(), address.port)) {
+    return address.port;
+  }
+  return absl::UnavailableError(
+      absl::StrCat("cannot listen on ", address.host, ":", address.port,
+                   "; the port may be taken or the address not this machine's"));
 }
 
 bool SaysClose(absl::string_view response) {
@@ -60,10 +74,10 @@ absl::StatusOr<int> HttpServer::Start(const Address& address,
   ASSIGN_OR_RETURN(const int port, BindHttpPort(address, *this));
   ::listen(svr_sock_, SOMAXCONN);  // The library's backlog is 5.
   try {
-    for (int i = 0; i < kMostConnections; ++i) threads_.emplace_back([this] { Accept(); });
+    for (int i = 0; i < most_connections_; ++i) threads_.emplace_back([this] { Accept(); });
   } catch (const std::system_error&) {
     return absl::ResourceExhaustedError(absl::StrCat(
-        "cannot start ", kMostConnections, " threads; raise the limit on processes or on memory"));
+        "cannot start ", most_connections_, " threads; raise the limit on processes or on memory"));
   }
   return port;
 }
@@ -72,7 +86,7 @@ void HttpServer::Drain() {
   if (!is_draining_.exchange(true)) shutdown(svr_sock_, SHUT_RDWR);
 }
 
-bool HttpServer::IsFull() const { return connections_ == kMostConnections; }
+bool HttpServer::IsFull() const { return connections_ == most_connections_; }
 
 void HttpServer::Accept() {
   while (!is_draining_) {

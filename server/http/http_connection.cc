@@ -1,4 +1,4 @@
-#include "server/inference/http_connection.h"
+#include "server/http/http_connection.h"
 
 #include <poll.h>
 

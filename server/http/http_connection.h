@@ -1,5 +1,5 @@
-#ifndef ACCRETE_SERVER_INFERENCE_HTTP_CONNECTION_H_
-#define ACCRETE_SERVER_INFERENCE_HTTP_CONNECTION_H_
+#ifndef ACCRETE_SERVER_HTTP_HTTP_CONNECTION_H_
+#define ACCRETE_SERVER_HTTP_HTTP_CONNECTION_H_
 
 #include <httplib.h>
 
@@ -60,4 +60,4 @@ class HttpConnection : public httplib::Stream {
 
 }  // namespace accrete
 
-#endif  // ACCRETE_SERVER_INFERENCE_HTTP_CONNECTION_H_
+#endif  // ACCRETE_SERVER_HTTP_HTTP_CONNECTION_H_

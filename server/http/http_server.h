@@ -1,5 +1,5 @@
-#ifndef ACCRETE_SERVER_INFERENCE_HTTP_SERVER_H_
-#define ACCRETE_SERVER_INFERENCE_HTTP_SERVER_H_
+#ifndef ACCRETE_SERVER_HTTP_HTTP_SERVER_H_
+#define ACCRETE_SERVER_HTTP_HTTP_SERVER_H_
 
 #include <httplib.h>
 
@@ -22,7 +22,8 @@ class HttpConnection;
 // response with `Connection: close` ends its connection.
 class HttpServer : public httplib::Server {
  public:
-  explicit HttpServer(size_t max_body_bytes) : max_body_bytes_(max_body_bytes) {}
+  explicit HttpServer(size_t max_body_bytes, int most_connections = 256)
+      : max_body_bytes_(max_body_bytes), most_connections_(most_connections) {}
   // Waits for the requests in flight.
   ~HttpServer() override;
 
@@ -38,6 +39,7 @@ class HttpServer : public httplib::Server {
   bool IsFull() const;
 
   const size_t max_body_bytes_;
+  const int most_connections_;
   std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> tls_{nullptr, SSL_CTX_free};
   std::atomic<bool> is_draining_ = false;
   std::atomic<int> connections_ = 0;
@@ -46,4 +48,4 @@ class HttpServer : public httplib::Server {
 
 }  // namespace accrete
 
-#endif  // ACCRETE_SERVER_INFERENCE_HTTP_SERVER_H_
+#endif  // ACCRETE_SERVER_HTTP_HTTP_SERVER_H_
