@@ -25,6 +25,13 @@ std::string Apply(const icu::Normalizer2* (*form)(UErrorCode&), absl::string_vie
 
 bool IsAscii(absl::string_view text) { return std::ranges::all_of(text, absl::ascii_isascii); }
 
+bool IsUtf8(absl::string_view text) {
+  UChar32 character = 0;
+  for (size_t at = 0; at < text.size() && character >= 0;)
+    U8_NEXT(text.data(), at, text.size(), character);
+  return character >= 0;
+}
+
 char32_t TakeCharacter(absl::string_view& text) {
   size_t length = 0;
   UChar32 character = 0;

@@ -10,6 +10,7 @@
 namespace accrete {
 
 bool IsAscii(absl::string_view text);
+bool IsUtf8(absl::string_view text);
 
 // Takes the first character off `text`, which is not empty.
 char32_t TakeCharacter(absl::string_view& text);

@@ -51,6 +51,6 @@ accrete_library(inference
           inference/served_model.cc inference/tensors.cc inference/token_file.cc
           inference/watched_model.cc
   PUBLIC accrete_model accrete_server
-  PRIVATE accrete_inference_messages ICU::uc nlohmann_json::nlohmann_json OpenSSL::SSL
+  PRIVATE accrete_inference_messages nlohmann_json::nlohmann_json OpenSSL::SSL
           PkgConfig::httplib PkgConfig::prometheus TBB::tbb)
 target_compile_definitions(accrete_inference PRIVATE ACCRETE_VERSION="${PROJECT_VERSION}")

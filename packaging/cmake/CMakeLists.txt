@@ -21,4 +21,5 @@ install(EXPORT accrete NAMESPACE accrete:: FILE accrete-targets.cmake DESTINATIO
   COMPONENT dev)
 install(FILES accrete-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/accrete-config-version.cmake
   DESTINATION lib/cmake/accrete COMPONENT dev)
-install(FILES ../debian/copyright DESTINATION ${docs}-dev COMPONENT dev)
+install(FILES ../debian/copyright ${PROJECT_SOURCE_DIR}/tests/packages/submit.cc
+  DESTINATION ${docs}-dev COMPONENT dev)

@@ -34,7 +34,7 @@ def find_program() -> tuple[str, dict[str, str]]:
     if named := os.environ.get("ACCRETE_PROGRAM"):
         return named, dict(os.environ)
     if not _BUNDLE.is_dir():
-        raise AccreteError("the program is missing; pip install accrete, or set ACCRETE_PROGRAM")
+        raise AccreteError("the program is missing; install the wheel, or set ACCRETE_PROGRAM")
     return str(_BUNDLE / "bin/accrete"), {**os.environ, "MAGIC": str(_BUNDLE / "share/magic.mgc")}
 
 

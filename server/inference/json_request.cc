@@ -12,6 +12,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "table/read/json_lines.h"
 #include "table/read/limits.h"
 
 namespace accrete {
@@ -115,8 +116,8 @@ class RequestBuilder : public nlohmann::json::json_sax_t {
     input().shape.push_back(static_cast<int64_t>(std::min<uint64_t>(value, INT64_MAX)));
     return true;
   }
-  bool number_float(number_float_t /*value*/, const string_t& spelling) override {
-    return Other(spelling);
+  bool number_float(number_float_t value, const string_t& spelling) override {
+    return Other(value == std::trunc(value) ? CellOf(value) : spelling);
   }
   bool string(string_t& value) override {
     if (slot() == Slot::kId) return Set(request_.id, value);
@@ -215,30 +216,12 @@ class RequestBuilder : public nlohmann::json::json_sax_t {
   absl::Status status_;
 };
 
-// Python writes a gap as a bare NaN, which JSON does not allow.
-std::string WithNullForNan(absl::string_view json) {
-  std::string mended;
-  bool in_string = false;
-  while (!json.empty()) {
-    const bool is_nan = !in_string && absl::StartsWith(json, "NaN");
-    const absl::string_view next = json.substr(0, is_nan ? 3 : json[0] == '\\' ? 2 : 1);
-    if (next == "\"") in_string = !in_string;
-    absl::StrAppend(&mended, is_nan ? "null" : next);
-    json.remove_prefix(next.size());
-  }
-  return mended;
-}
-
 }  // namespace
 
 absl::StatusOr<JsonRequest> JsonRequest::Parse(absl::string_view json, absl::string_view binary) {
-  std::string mended;
-  if (absl::StrContains(json, "NaN")) {
-    mended = WithNullForNan(json);
-    json = mended;
-  }
+  const std::string mended = MendNonFinite(json);
   RequestBuilder builder(binary);
-  nlohmann::json::sax_parse(json.begin(), json.end(), &builder);
+  nlohmann::json::sax_parse(mended.begin(), mended.end(), &builder);
   return std::move(builder).Finish();
 }
 

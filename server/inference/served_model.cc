@@ -1,6 +1,7 @@
 #include "server/inference/served_model.h"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <map>
 #include <numeric>
@@ -15,6 +16,7 @@ namespace accrete {
 namespace {
 
 constexpr size_t kVersionDigits = 12;
+constexpr size_t kMostAnswers = 2'000'000;
 
 std::string NameOf(const std::string& path) {
   std::string name = std::filesystem::path(path).stem();
@@ -30,10 +32,16 @@ ServedModel::Column Describe(const v1::Column& column) {
       column.type() == v1::Column::NUMBER && column.number_format().unit().empty();
   ServedModel::Column input{column.name(), is_number ? kNumberType : kTextType};
   const auto& quantiles = column.profile().quantiles();
+  const double median = quantiles.empty() ? kGap : quantiles[quantiles.size() / 2];
+  const std::string& unit = column.number_format().unit();
   if (is_number) {
-    input.example = quantiles.empty() ? kGap : quantiles[quantiles.size() / 2];
+    input.example = median;
   } else if (column.type() == v1::Column::CATEGORY && !column.categories().empty()) {
     input.example = column.categories(0);
+  } else if (column.type() == v1::Column::DATE) {
+    input.example = "2025-12-31T12:00:00Z";
+  } else if (!unit.empty() && std::isfinite(median)) {
+    input.example = absl::StrCat(unit == "%" ? 100 * median : median, " ", unit);
   }
   return input;
 }
@@ -95,6 +103,11 @@ absl::StatusOr<std::vector<size_t>> ServedModel::PlacesOf(
 absl::StatusOr<std::vector<OutputTensor>> ServedModel::Infer(
     const TextTable& text, const std::vector<std::string>& wanted) const {
   ASSIGN_OR_RETURN(const std::vector<size_t> places, PlacesOf(wanted));
+  if (text.rows() * columns_.size() > kMostAnswers) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("the model has ", columns_.size(), " outputs, so a request may have ",
+                     kMostAnswers / columns_.size(), " rows; send them in several requests"));
+  }
   ASSIGN_OR_RETURN(const Table table, model_.Convert(text, RowRange(0, text.rows())));
   const Matrix<double> predictions = model_.Predict(table);
   std::vector<OutputTensor> outputs(places.size());

@@ -1,7 +1,5 @@
 #include "server/inference/tensors.h"
 
-#include <unicode/utf8.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -36,13 +34,6 @@ std::string SpellReal(Real value) {
     return CellOf(static_cast<int64_t>(value));
   std::array<char, 32> digits{};
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
-}
-
-bool IsUtf8(absl::string_view text) {
-  UChar32 character = 0;
-  for (size_t at = 0; at < text.size() && character >= 0;)
-    U8_NEXT(text.data(), at, text.size(), character);
-  return character >= 0;
 }
 
 template <typename T>
@@ -148,6 +139,7 @@ absl::StatusOr<TextTable> JoinInputs(std::vector<InputTensor> inputs, size_t max
   const size_t rows = inputs.front().cells.size();
   // Without a separator, numbers are read as in JSON Lines.
   TextTable table{.sources = {{.name = "the request", .separator = '\0', .has_lines = false}}};
+  table.has_unrelated_rows = true;
   for (InputTensor& input : inputs) {
     RETURN_IF_ERROR(TypeOf(input).status());
     RETURN_IF_ERROR(CheckShape(input));
@@ -155,6 +147,8 @@ absl::StatusOr<TextTable> JoinInputs(std::vector<InputTensor> inputs, size_t max
       return BadTensor(input, "has ", Count(input.cells.size(), "row"), ", but the first has ",
                        rows, "; give all the same number");
     }
+    table.types.push_back(input.datatype == kTextType ? TextTable::Type::kUnknown
+                                                      : TextTable::Type::kNumber);
     table.names.push_back(std::move(input.name));
     table.columns.push_back(std::move(input.cells));
   }

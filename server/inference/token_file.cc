@@ -45,6 +45,8 @@ absl::StatusOr<std::string> LoadToken(const std::string& path) {
         WriteFile(path, RandomHex(kTokenBytes) + "\n", {.mode = 0600, .replace = false});
     // Another server may have been first.
     if (!written.ok() && !absl::IsAlreadyExists(written)) return written;
+  } else if (S_ISDIR(info.st_mode)) {
+    return BadInput("--token-file: ", path, " is a folder; name a file in it");
   } else if ((info.st_mode & (S_IRWXO | S_IWGRP)) != 0) {
     // A group may read it, as Kubernetes arranges for a secret.
     return BadInput("the token file ", path, " is open to other users; run chmod 600 on it");

@@ -6,6 +6,7 @@
 #include <new>
 #include <utility>
 
+#include "base/clock.h"
 #include "base/status.h"
 
 namespace accrete {
@@ -26,10 +27,13 @@ absl::StatusOr<bool> WatchedModel::Poll() {
   const Stamp stamp = Look();
   if (std::exchange(seen_, stamp) != stamp) return false;
   const bool is_new = std::exchange(tried_, stamp) != stamp;
-  if (!is_new && !try_again_) return false;
+  constexpr double kSecondsBetweenTries = 5;
+  if (!is_new && (!try_again_at_ || SteadySeconds() < *try_again_at_)) return false;
   absl::StatusOr<bool> loaded = Load();
   // A want of memory or descriptors, or a fault of the disk, may pass.
-  try_again_ = !loaded.ok() && !absl::IsInvalidArgument(loaded.status());
+  try_again_at_.reset();
+  if (!loaded.ok() && !absl::IsInvalidArgument(loaded.status()))
+    try_again_at_ = SteadySeconds() + kSecondsBetweenTries;
   if (!loaded.ok() && !is_new) return false;
   return loaded;
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -36,7 +37,7 @@ class WatchedModel {
   const std::string path_;
   Stamp seen_{};
   Stamp tried_{};
-  bool try_again_ = false;
+  std::optional<double> try_again_at_;
   mutable std::mutex mutex_;  // Guards the model.
   std::shared_ptr<const ServedModel> model_;
 };

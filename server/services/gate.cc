@@ -2,7 +2,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/strip.h"
+#include "absl/strings/match.h"
 #include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -25,7 +25,9 @@ absl::string_view Header(const std::multimap<grpc::string_ref, grpc::string_ref>
 }
 
 absl::string_view TokenIn(absl::string_view authorization) {
-  return absl::ConsumePrefix(&authorization, "Bearer ") ? authorization : "";
+  constexpr absl::string_view kScheme = "Bearer ";
+  return absl::StartsWithIgnoreCase(authorization, kScheme) ? authorization.substr(kScheme.size())
+                                                            : "";
 }
 
 absl::string_view TokenOf(const grpc::ServerContext* context) {

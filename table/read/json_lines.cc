@@ -1,7 +1,5 @@
 #include "table/read/json_lines.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <string>
@@ -10,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "base/unicode.h"
@@ -116,18 +115,28 @@ class RowBuilder : public nlohmann::json::json_sax_t {
   std::string problem_;
 };
 
-// Python writes NaN and Infinity bare, which JSON does not allow.
-std::string QuoteNonFinite(absl::string_view record) {
-  static const RE2 next(R"(((?:"(?:[^"\\]|\\.)*"|[^"])*?)(NaN|-?Infinity))");
-  re2::StringPiece rest(record.data(), record.size());
-  std::string quoted;
-  for (std::string before, word; RE2::Consume(&rest, next, &before, &word);) {
-    absl::StrAppend(&quoted, before, word == "NaN" ? "null" : absl::StrCat("\"", word, "\""));
-  }
-  return quoted.append(rest.data(), rest.size());
-}
-
 }  // namespace
+
+std::string MendNonFinite(absl::string_view json) {
+  if (!absl::StrContains(json, "NaN") && !absl::StrContains(json, "Infinity"))
+    return std::string(json);
+  std::string mended;
+  for (bool in_string = false; !json.empty();) {
+    if (!in_string && absl::ConsumePrefix(&json, "NaN")) {
+      mended += "null";
+    } else if (!in_string && absl::ConsumePrefix(&json, "Infinity")) {
+      mended += R"("Infinity")";
+    } else if (!in_string && absl::ConsumePrefix(&json, "-Infinity")) {
+      mended += R"("-Infinity")";
+    } else {
+      const absl::string_view next = json.substr(0, json[0] == '\\' ? 2 : 1);
+      in_string ^= next == "\"";
+      mended.append(next.data(), next.size());
+      json.remove_prefix(next.size());
+    }
+  }
+  return mended;
+}
 
 absl::StatusOr<TextTable> ParseJsonLines(absl::string_view text) {
   // Keys that differ from line to line would make a table far larger than its file.
@@ -135,9 +144,7 @@ absl::StatusOr<TextTable> ParseJsonLines(absl::string_view text) {
   TextTable table;
   RowBuilder builder(table);
   for (size_t line = 1; !text.empty(); ++line) {
-    std::string record(Trim(TakeLine(text)));
-    if (absl::StrContains(record, "NaN") || absl::StrContains(record, "Infinity"))
-      record = QuoteNonFinite(record);
+    const std::string record = MendNonFinite(Trim(TakeLine(text)));
     if (record.empty()) continue;
     if (!nlohmann::json::sax_parse(record.begin(), record.end(), &builder))
       return BadInput("line ", line, " ", builder.problem());

@@ -76,6 +76,8 @@ struct TextTable {
   std::vector<size_t> lines;  // Where each row starts in its file, from 1.
   std::vector<Source> sources = {{"the table"}};
   bool has_header = true;
+  // As in a server's request: no row may settle how another is read.
+  bool has_unrelated_rows = false;
   bool ends_in_cell = false;       // There is no last line end, so that cell may be cut short.
   std::vector<std::string> notes;  // What was passed over, for the user.
 };

@@ -1,7 +1,5 @@
 #include "table/read/typed_columns.h"
 
-#include <unicode/ustring.h>
-
 #include <cstring>
 #include <nlohmann/json.hpp>
 #include <numeric>
@@ -19,13 +17,6 @@ namespace {
 constexpr absl::string_view kFirstLine = "accrete-columns\n";
 
 absl::Status Damaged() { return BadInput("its typed columns are damaged; write them again"); }
-
-bool IsUtf8(absl::string_view cell) {
-  if (IsAscii(cell)) return true;
-  UErrorCode error = U_ZERO_ERROR;
-  u_strFromUTF8(nullptr, 0, nullptr, cell.data(), static_cast<int32_t>(cell.size()), &error);
-  return error != U_INVALID_CHAR_FOUND;
-}
 
 absl::Status TakeCells(size_t rows, absl::string_view& bytes, TextColumn& column) {
   if (rows > bytes.size() / sizeof(uint32_t)) return Damaged();

@@ -36,7 +36,7 @@ absl::StatusOr<LearnedColumn> Convert(const Cells& cells, v1::Column column, Rea
   return LearnedColumn{std::move(column), std::move(fields), std::move(note)};
 }
 
-Reading ReadLike(const Cells& cells, const v1::Column& column) {
+Reading ReadTogether(const Cells& cells, const v1::Column& column) {
   Reading reading;
   if (column.type() == v1::Column::NUMBER) reading = ReadNumbersLike(cells, column.number_format());
   if (column.type() == v1::Column::DATE) {
@@ -46,9 +46,29 @@ Reading ReadLike(const Cells& cells, const v1::Column& column) {
           BadInput(cells.table.name(), ": column ", Quote(cells.name()),
                    " had time zones in training, but has none here; add them, like +01:00 or Z"));
     }
+    if (cells.table.has_unrelated_rows && dates.order != column.date_order() &&
+        column.date_order() != v1::Column::UNSETTLED) {
+      dates.doubt.Update(BadInput(cells.Place(0), ": ", Quote(cells[0]),
+                                  " has day and month the other way round from training; write "
+                                  "dates like 2021-12-31"));
+    }
     reading = std::move(dates);
   }
   return reading;
+}
+
+Reading ReadLike(const Cells& cells, const v1::Column& column) {
+  const bool has_values = column.type() == v1::Column::NUMBER || column.type() == v1::Column::DATE;
+  if (!cells.table.has_unrelated_rows || !has_values) return ReadTogether(cells, column);
+  Reading all;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const Reading one = ReadTogether({cells.table, cells.column, cells.rows.subspan(i, 1)}, column);
+    all.values.push_back(one.values.front());
+    all.readable += one.readable;
+    if (one.texts > 0) all.AddText(i);
+    all.doubt.Update(one.doubt);
+  }
+  return all;
 }
 
 bool IsInFiles(const v1::Column& column) {

@@ -97,6 +97,7 @@ absl::StatusOr<char> ChooseMark(const Cells& cells, std::optional<v1::NumberForm
 }
 
 absl::StatusOr<char> ChooseMarkLike(const Cells& cells, const v1::NumberFormat& training) {
+  if (cells.table.TypeOf(cells.column) == TextTable::Type::kNumber) return '.';
   const Evidence evidence = Weigh(cells);
   if (evidence.mark != kNone) return evidence.mark;
   if (evidence.open_cells == 0) return AskTheFile(cells, evidence);

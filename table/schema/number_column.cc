@@ -118,10 +118,10 @@ NumberReading ReadNumbersLike(const Cells& cells, const v1::NumberFormat& traini
   NumberReading reading =
       Read(cells, [&](const Cells& file) { return ChooseMarkLike(file, training); });
   const std::string& unit = reading.format.unit();
-  // A bare 45 may be 45 or 45%, and only its size can tell.
+  // A bare 45 may be 45 or 45%, and only the sizes of a whole column can tell.
   const double ratio = reading.format.largest() / training.largest();
-  const bool rescaled =
-      (unit == "%") != (training.unit() == "%") && ratio != 0 && !(ratio > 0.05 && ratio < 2);
+  const bool size_agrees = ratio > 0.05 && ratio < 2 && !cells.table.has_unrelated_rows;
+  const bool rescaled = (unit == "%") != (training.unit() == "%") && ratio != 0 && !size_agrees;
   const bool other_unit =
       !unit.empty() && !training.unit().empty() && Fold(unit) != Fold(training.unit());
   const bool new_word =

@@ -239,6 +239,31 @@ TEST_F(ServeTest, AnswersAsPredictDoes) {
   EXPECT_EQ(Must(Call(empty, Plain())).outputs(0).shape(0), 0);
 }
 
+TEST_F(ServeTest, ReadsEachRowOnItsOwn) {
+  folder_.Write("train.csv", Lines("amount;day;share;y", 200, [](int row) {
+                  return StrCat(row * 9, ",5;", 1 + row % 28, "/", 1 + row % 12, "/2021;", row % 90,
+                                "%;", row + row % 12);
+                }));
+  Succeed(folder_, "fit train.csv --label y --spec quick.yaml --out m.accrete");
+  Serve();
+  const auto ask = [&](const json& amounts, const json& days, const json& shares) {
+    json request;
+    for (const auto& [name, data] :
+         {std::pair("amount", amounts), {"day", days}, {"share", shares}}) {
+      request["inputs"].push_back(
+          {{"name", name}, {"datatype", "BYTES"}, {"shape", {data.size()}}, {"data", data}});
+    }
+    return Post(request.dump()).body;
+  };
+  const auto twice = [](const char* cell) { return json::array({cell, cell}); };
+  const json alone = RowsOf(ask(twice("1.234"), twice("3/4/2021"), twice("45%")))[0];
+  EXPECT_EQ(RowsOf(ask(json::array({"1.234", "5,5"}), twice("3/4/2021"), twice("45%")))[0], alone);
+  EXPECT_THAT(ask(twice("1"), json::array({"3/4/2021", "12/25/2021"}), twice("45%")),
+              HasSubstr("row 2, column 'day': '12/25/2021' has day and month the other way"));
+  EXPECT_THAT(ask(twice("1"), twice("3/4/2021"), twice("0.45")), HasSubstr("had the unit '%'"));
+  EXPECT_THAT(server_->Errors(), HasSubstr("2025-12-31T12:00:00Z"));
+}
+
 TEST_F(ServeTest, OnlyHealthNeedsNoToken) {
   Serve();
   struct stat info {};
