@@ -163,7 +163,9 @@ bool LooksLikeText(const std::vector<Tally>& tallies) {
     spaces += tally.count * std::ranges::count(tally.key, ' ');
   }
   if (tallies.size() <= kFewValues) return lone == cells && cells > 2;
-  return spaces >= cells || 4 * lone > cells;
+  // Names of a word or two, such as towns, have little to add once nearly all of them repeat.
+  const bool are_known_names = spaces < 2 * cells && 100 * lone <= cells;
+  return (spaces >= cells && !are_known_names) || 4 * lone > cells;
 }
 
 void ListCategories(const std::vector<Tally>& tallies, size_t cells, v1::Column& column) {

@@ -55,6 +55,10 @@ TEST(Schema, InfersEachTypeFromTheWholeColumn) {
             v1::Column::CATEGORY);
   EXPECT_EQ(ColumnOf([](int row) { return StrCat(row % 20, row % 2 == 0 ? "A" : "B"); }).type(),
             v1::Column::CATEGORY);
+  EXPECT_EQ(ColumnOf([](int row) { return StrCat("New Town", row % 40); }).type(),
+            v1::Column::CATEGORY);
+  EXPECT_EQ(ColumnOf([](int row) { return StrCat("New Town", row % 180); }).type(),
+            v1::Column::TEXT);
   EXPECT_EQ(ColumnOf([](int row) { return StrCat(20210101 + row % 28); }).type(), v1::Column::DATE);
   EXPECT_EQ(ColumnOf([](int row) { return StrCat(20210101 + row); }).type(), v1::Column::NUMBER);
   EXPECT_EQ(ColumnOf([](int row) { return StrCat("order ", row, " came late"); }).type(),
