@@ -62,14 +62,15 @@ absl::Status SendReport(const v1::IterationReport& report) {
 }
 
 absl::Status TrainForeignMembers(SearchRequest& request) {
+  if (request.spec.foreign_members().empty()) return absl::OkStatus();
   Dataset& dataset = request.dataset;
+  if (!IsPlain(dataset.head) && dataset.head.kind() != v1::Head::POISSON)
+    return BadInput("a foreign member predicts one class or number; use such a task, or none");
+  Matrix<double> folds(request.input_rows, 1);
+  std::ranges::fill(folds.values(), Folds::kUnused);
+  for (size_t row = 0; row < request.rows.size(); ++row)
+    folds[request.rows[row]][0] = dataset.folds.of_row[row];
   for (const std::string& member : request.spec.foreign_members()) {
-    if (!IsPlain(dataset.head) && dataset.head.kind() != v1::Head::POISSON)
-      return BadInput("a foreign member predicts one class or number; use such a task, or none");
-    Matrix<double> folds(request.input_rows, 1);
-    std::ranges::fill(folds.values(), Folds::kUnused);
-    for (size_t row = 0; row < request.rows.size(); ++row)
-      folds[request.rows[row]][0] = dataset.folds.of_row[row];
     RETURN_IF_ERROR(Send("train", {{"member", member}, {"on_all", dataset.folds.trains_on_all}},
                          dataset.head, folds));
     Matrix<double> predictions(request.input_rows, LogitWidth(dataset.head));

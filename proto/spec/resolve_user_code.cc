@@ -40,8 +40,12 @@ absl::Status CheckUserMetrics(const v1::JobSpec& spec) {
   if (spec.heads_size() > 1) return BadInput("`user_metrics` need a job with one head");
   if (WeighsLastLayers(spec))
     return BadInput("`user_metrics` need held-out predictions, which matrix weights lack");
-  return At("selection.evaluator", RefuseOptions(spec.selection().evaluator(), {"steps"},
-                                                 "`user_metrics` score all held-out rows"));
+  const v1::SelectionSpec::Evaluator& evaluator = spec.selection().evaluator();
+  RETURN_IF_ERROR(
+      At("selection.evaluator",
+         RefuseOptions(evaluator, {"steps"}, "`user_metrics` score all held-out rows")));
+  if (evaluator.rows() != v1::MixingSpec::TRAINING) return absl::OkStatus();
+  return BadInput("`user_metrics` score held-out rows; select on those");
 }
 
 }  // namespace
@@ -49,8 +53,6 @@ absl::Status CheckUserMetrics(const v1::JobSpec& spec) {
 absl::Status CheckUserCode(const v1::JobSpec& spec) {
   if (!spec.foreign_members().empty()) RETURN_IF_ERROR(CheckForeignMembers(spec));
   if (spec.user_metrics()) RETURN_IF_ERROR(CheckUserMetrics(spec));
-  if (spec.user_metrics() && spec.selection().evaluator().rows() == v1::MixingSpec::TRAINING)
-    return BadInput("`user_metrics` score held-out rows; select on those");
   if (HasUserCode(spec) && (spec.lookahead() > 0 || !spec.replay().empty()))
     return BadInput(
         "user code answers one iteration at a time; leave out `lookahead` and `replay`");

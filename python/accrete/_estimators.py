@@ -120,15 +120,16 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if groups is not None:
             codes = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
             table, options["group"] = _append(table, "group", codes)
-        present = np.unique(y if sample_weight is None else y[code.data["sample_weight"] > 0])
-        if classes and len(present) < 2:
+        weighed = y if sample_weight is None else y[code.data["sample_weight"] > 0]
+        present = len(np.unique(weighed)) if classes else 0
+        if classes and present < 2:
             raise InputError("y has only 1 class with any weight, so there is nothing to learn")
 
         model = (self._fit_on_cluster if self.connect else self._fit_here)(table, options, code)
-        manifest = model.inspect()
-        if classes and len(manifest["heads"][0]["classes"]) < len(present):
+        manifest = model.inspect() if classes or code.members else {}
+        if classes and len(manifest["heads"][0]["classes"]) < present:
             raise InputError("two classes are spelled alike, as 1 and 1.0 are; rename one")
-        kept = {member["name"] for member in manifest["members"]}
+        kept = {member["name"] for member in manifest.get("members", [])}
         self._members = {k: member for k, member in code.members.items() if f"t0_{k}" in kept}
         self.reports_ = to_frame(code.reports)
         self.model_ = model

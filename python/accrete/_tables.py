@@ -50,10 +50,8 @@ def _index_of(table: pa.Table) -> list[str]:
     return [name for name in table.column_names if name in index]
 
 
-def _without_pandas_types(values: Any) -> Any:
-    """Arrow has no periods, and none of the intervals that `pandas.cut` makes."""
-    if isinstance(values.dtype, pd.PeriodDtype):
-        return values.dt.to_timestamp()
+def _with_plain_categories(values: Any) -> Any:
+    """Arrow cannot spell categories that are periods, or the intervals that `pandas.cut` makes."""
     if isinstance(values.dtype, pd.CategoricalDtype) and isinstance(
         values.cat.categories, pd.IntervalIndex | pd.PeriodIndex
     ):
@@ -68,7 +66,7 @@ def to_arrow(table: Any) -> pa.Table:
         return table.drop_columns(_index_of(table))
     fields, columns = [], []
     for name, values in table.items():
-        values = _without_pandas_types(values)
+        values = _with_plain_categories(values)
         try:
             column, metadata = pa.array(values, from_pandas=True), None
         except (pa.ArrowException, OverflowError):
