@@ -19,11 +19,23 @@ accrete_library(mixing
           mixing/quadratic.cc mixing/row_sample.cc mixing/weight_solver.cc
   PUBLIC accrete_subnetworks
   PRIVATE accrete_metrics accrete_model accrete_spec accrete_training Eigen3::Eigen TBB::tbb)
+accrete_library(explain
+  SOURCES explain/explain.cc explain/inputs.cc explain/split_logits.cc explain/tree_shap.cc
+          explain/walks.cc
+  PUBLIC accrete_model
+  PRIVATE Eigen3::Eigen TBB::tbb)
+accrete_library(review
+  SOURCES review/curves.cc review/dependence.cc review/importance.cc review/probe.cc
+          review/residuals.cc review/review.cc review/review_task.cc
+  PUBLIC accrete_mixing accrete_model
+  PRIVATE accrete_explain accrete_metrics TBB::tbb)
+add_subdirectory(report)
 accrete_library(search
   SOURCES generators/family.cc generators/forecast.cc generators/generator.cc
           generators/portfolio.cc generators/recipes.cc generators/sizing.cc generators/variations.cc
           search/bounds.cc search/candidates.cc search/feasibility.cc search/pool.cc search/recipe.cc
-          search/search.cc search/search_mixing.cc search/search_model.cc search/search_record.cc
+          search/search.cc search/search_closing.cc search/search_mixing.cc search/search_model.cc
+          search/search_record.cc
           search/search_replay.cc search/search_user_code.cc search/selection.cc
   PUBLIC accrete_training
   PRIVATE accrete_model accrete_spec)

@@ -9,6 +9,7 @@ accrete_library(table
           schema/categories.cc schema/columns.cc schema/convert.cc schema/dates.cc
           schema/decimal_mark.cc schema/drift.cc schema/inference.cc schema/label_column.cc
           schema/labels.cc schema/number_column.cc schema/numbers.cc schema/tags.cc schema/tokens.cc
+          schema/typical.cc
           prepare/checks.cc prepare/events.cc prepare/leaks.cc prepare/pool_files.cc
           prepare/prepare.cc prepare/splitting.cc
           split/folds.cc split/rare_events.cc split/units.cc

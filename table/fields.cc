@@ -7,18 +7,21 @@
 namespace accrete {
 namespace {
 
-Blob JoinTokens(const Table& first, const Table& second, size_t field) {
-  std::vector<uint32_t> packed(first.rows + second.rows + 1);
-  size_t next = 0;
-  for (const Table* table : {&first, &second}) {
-    for (Row row = 0; row < table->rows; ++row) {
-      packed[next++] = packed.size();
-      packed.insert(packed.end(), table->Tokens(field, row).begin(),
-                    table->Tokens(field, row).end());
-    }
+Blob PackTokens(size_t rows, const std::function<std::span<const uint32_t>(size_t)>& tokens_of) {
+  std::vector<uint32_t> packed(rows + 1);
+  for (size_t row = 0; row < rows; ++row) {
+    packed[row] = packed.size();
+    const std::span<const uint32_t> tokens = tokens_of(row);
+    packed.insert(packed.end(), tokens.begin(), tokens.end());
   }
-  packed[next] = packed.size();
+  packed[rows] = packed.size();
   return Blob::Own(std::move(packed));
+}
+
+Blob JoinTokens(const Table& first, const Table& second, size_t field) {
+  return PackTokens(first.rows + second.rows, [&](size_t row) {
+    return row < first.rows ? first.Tokens(field, row) : second.Tokens(field, row - first.rows);
+  });
 }
 
 std::vector<Field> Hide(std::vector<Field> fields, const v1::Schema& schema,
@@ -74,6 +77,22 @@ std::vector<MonotoneField> MonotoneFields(const v1::Schema& schema) {
 size_t FirstFieldOf(const v1::Schema& schema, int column) {
   const std::vector<Field> fields = FieldsOf(schema);
   return std::ranges::find(fields, column, &Field::column) - fields.begin();
+}
+
+Table SelectRows(const v1::Schema& schema, const Table& table, Rows rows) {
+  Table selected{.rows = rows.size()};
+  for (const Field& field : FieldsOf(schema)) {
+    const size_t place = selected.fields.size();
+    if (field.kind == Field::kTokens) {
+      selected.fields.push_back(
+          PackTokens(rows.size(), [&](size_t i) { return table.Tokens(place, rows[i]); }));
+      continue;
+    }
+    std::vector<double> cells(rows.size());
+    std::ranges::transform(rows, cells.begin(), [all = table[place]](Row row) { return all[row]; });
+    selected.fields.push_back(Blob::Own(std::move(cells)));
+  }
+  return selected;
 }
 
 Table JoinTables(const v1::Schema& schema, const Table& first, const Table& second) {

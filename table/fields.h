@@ -42,6 +42,8 @@ std::vector<MonotoneField> MonotoneFields(const v1::Schema& schema);
 // The place of the first field of a column of the schema.
 size_t FirstFieldOf(const v1::Schema& schema, int column);
 
+// These rows of the table, in this order. A row may come more than once.
+Table SelectRows(const v1::Schema& schema, const Table& table, Rows rows);
 // The rows of `first` and then those of `second`.
 Table JoinTables(const v1::Schema& schema, const Table& first, const Table& second);
 

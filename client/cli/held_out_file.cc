@@ -17,11 +17,14 @@ double HeldOutFile::Seconds(const Dataset& dataset) const {
          (0.8 + 0.3 * LogitWidth(dataset.head) + 0.01 * fields);
 }
 
-absl::Status HeldOutFile::Write(const JobDesk::HeldOut& held_out, const v1::Head& head) const {
+absl::Status HeldOutFile::Write(const v1::Task& review, const BlobFetcher& fetch,
+                                const v1::Head& head) const {
   // The job's own folds, which under --state are those of its first run.
-  ASSIGN_OR_RETURN(const Dataset dataset, UnpackDataset(held_out.dataset));
-  ASSIGN_OR_RETURN(const HeldOutPredictions scored,
-                   PredictHeldOut(held_out.winner, dataset, held_out.logits));
+  ASSIGN_OR_RETURN(const Blob packed, fetch(review.dataset()));
+  ASSIGN_OR_RETURN(const Dataset dataset, UnpackDataset(packed));
+  ASSIGN_OR_RETURN(
+      const HeldOutPredictions scored,
+      PredictHeldOut(review.review().ensemble(), review.review().logits(), dataset, fetch));
   Matrix<double> predictions(input_rows, scored.predictions.columns());
   std::vector<int> folds(input_rows, -1);
   for (size_t i = 0; i < scored.rows.size(); ++i) {
@@ -29,7 +32,7 @@ absl::Status HeldOutFile::Write(const JobDesk::HeldOut& held_out, const v1::Head
     std::ranges::copy(scored.predictions[i], predictions[row].begin());
     folds[row] = dataset.folds.of_row[scored.rows[i]];
   }
-  RETURN_IF_ERROR(WriteFile(path, FormatHeldOut(head, predictions, folds, FormatOf(path))));
+  RETURN_IF_ERROR(WriteFile(path, FormatHeldOut(head, predictions, folds, Sheet::FormatOf(path))));
   const size_t empty = input_rows - scored.rows.size();
   Note(absl::StrCat("Saved the held-out predictions in ", path, ".",
                     empty == 0 ? ""

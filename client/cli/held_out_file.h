@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "server/coordinator/job_desk.h"
+#include "accrete/v1/task.pb.h"
+#include "ensemble/mixing/inputs.h"
 #include "table/dataset.h"
 
 namespace accrete::cli {
@@ -14,8 +15,8 @@ namespace accrete::cli {
 struct HeldOutFile {
   // About how long writing it takes, which the search must leave over.
   double Seconds(const Dataset& dataset) const;
-  // `head` is the model's, with its decision.
-  absl::Status Write(const JobDesk::HeldOut& held_out, const v1::Head& head) const;
+  // `review` is the job's task. `head` is the model's, with its decision.
+  absl::Status Write(const v1::Task& review, const BlobFetcher& fetch, const v1::Head& head) const;
 
   std::string path;
   size_t input_rows = 0;

@@ -22,8 +22,9 @@ absl::Status Predict(const Flags& flags) {
   ASSIGN_OR_RETURN(const v1::Head head, HeadUnder(model, flags.threshold));
   ASSIGN_OR_RETURN(const TextTable text, ReadRows(flags.rows, model.columns()));
   ASSIGN_OR_RETURN(const Table table, Convert(model, text, RowRange(0, text.rows())));
-  ASSIGN_OR_RETURN(const std::string output, FormatPredictions(head, model.Predict(table), text,
-                                                               flags.keep, FormatOf(flags.out)));
+  ASSIGN_OR_RETURN(
+      const std::string output,
+      FormatPredictions(head, model.Predict(table), text, flags.keep, Sheet::FormatOf(flags.out)));
   return flags.out.empty() ? Print(output) : WriteFile(flags.out, output);
 }
 

@@ -8,27 +8,23 @@
 #include "absl/status/statusor.h"
 #include "accrete/v1/table.pb.h"
 #include "base/matrix.h"
+#include "client/cli/sheet.h"
 #include "table/read/text_table.h"
 
 namespace accrete::cli {
 
-enum class PredictionFormat { kCsv, kJsonLines };
-
-// By the name of the file that it is for.
-PredictionFormat FormatOf(const std::string& path);
-
 // One row for each of `input`: each head's columns as docs/heads.md lists them, then the `keep`
-// columns. In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
+// columns.
 // InvalidArgument: a kept column is missing, or its name is taken.
 absl::StatusOr<std::string> FormatPredictions(const v1::Head& head,
                                               const Matrix<double>& predictions,
                                               const TextTable& input,
                                               const std::vector<std::string>& keep,
-                                              PredictionFormat format);
+                                              Sheet::Format format);
 
 // The same columns and then `fold`. A row whose fold is negative has no prediction, and is empty.
 std::string FormatHeldOut(const v1::Head& head, const Matrix<double>& predictions,
-                          std::span<const int> folds, PredictionFormat format);
+                          std::span<const int> folds, Sheet::Format format);
 
 }  // namespace accrete::cli
 

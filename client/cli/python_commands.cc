@@ -63,9 +63,9 @@ absl::Status PredictForPython(const Flags& flags) {
     if (!predictions.ok()) return RefuseForeignMembers(file.manifest);
     FillPredictions(model.schema(), member, *predictions, table);
   }
-  ASSIGN_OR_RETURN(const std::string output,
-                   FormatPredictions(model.head(), model.Predict(table), text, {},
-                                     PredictionFormat::kJsonLines));
+  ASSIGN_OR_RETURN(
+      const std::string output,
+      FormatPredictions(model.head(), model.Predict(table), text, {}, Sheet::Format::kJsonLines));
   return Print(output);
 }
 

@@ -139,11 +139,9 @@ absl::Status Relay::AskForScores(v1::UserAnswer& answer) {
 
 absl::StatusOr<v1::Evaluation> Relay::AskForScore(const v1::Entries::Entry& entry,
                                                   const Dataset& dataset) {
-  std::vector<std::vector<Blob>> members(entry.ensemble().members_size());
-  for (int i = 0; i < entry.logits_size(); ++i)
-    members[i / dataset.split.folds()].push_back(logits_[entry.logits(i)]);
+  const auto fetch = [&](const std::string& hash) { return logits_[hash]; };
   ASSIGN_OR_RETURN(const HeldOutPredictions held_out,
-                   PredictHeldOut(entry.ensemble(), dataset, members));
+                   PredictHeldOut(entry.ensemble(), entry.logits(), dataset, fetch));
   const size_t labels = LabelWidth(dataset.head);
   Matrix<double> values(held_out.rows.size(), 2 + labels + held_out.predictions.columns());
   for (size_t i = 0; i < values.rows(); ++i) {

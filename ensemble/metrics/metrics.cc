@@ -56,6 +56,13 @@ void AddScores(const v1::Head& head, const Matrix<double>& logits, const Targets
 }  // namespace
 
 Loss MeasureLoss(const Head& head, const Matrix<double>& logits, const Targets& targets) {
+  std::vector<double> losses(targets.size());
+  for (size_t row = 0; row < losses.size(); ++row)
+    losses[row] = head.Loss(logits[row], targets.of(row));
+  return AverageLosses(losses, targets);
+}
+
+Loss AverageLosses(std::span<const double> losses, const Targets& targets) {
   struct Unit {
     double loss = 0;
     double weight = 0;
@@ -66,7 +73,7 @@ Loss MeasureLoss(const Head& head, const Matrix<double>& logits, const Targets& 
   for (size_t row = 0; row < targets.size(); ++row) {
     const size_t place = places.emplace(targets.unit(row), units.size()).first->second;
     if (place == units.size()) units.emplace_back();
-    const double loss = targets.weights[row] * head.Loss(logits[row], targets.of(row));
+    const double loss = targets.weights[row] * losses[row];
     for (Unit* sum : {&units[place], &total})
       *sum = {sum->loss + loss, sum->weight + targets.weights[row]};
   }

@@ -2,6 +2,7 @@
 #define ACCRETE_ENSEMBLE_METRICS_METRICS_H_
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "accrete/v1/report.pb.h"
@@ -18,6 +19,8 @@ struct Loss {
 };
 
 Loss MeasureLoss(const Head& head, const Matrix<double>& logits, const Targets& targets);
+// The same from each row's loss, or change in loss.
+Loss AverageLosses(std::span<const double> losses, const Targets& targets);
 
 // These are for a single head.
 struct EvaluateOptions {

@@ -44,10 +44,16 @@ void Combine(const v1::Manifest& weights, std::span<const HeadPart> heads,
 
 }  // namespace
 
-absl::StatusOr<HeldOutPredictions> PredictHeldOut(const v1::CandidateReport& winner,
-                                                  const Dataset& dataset,
-                                                  const std::vector<std::vector<Blob>>& logits) {
-  ASSIGN_OR_RETURN(const std::vector<v1::Manifest> weights, ListWeights(winner, dataset.head));
+absl::StatusOr<HeldOutPredictions> PredictHeldOut(
+    const v1::CandidateReport& ensemble,
+    const google::protobuf::RepeatedPtrField<std::string>& hashes, const Dataset& dataset,
+    const BlobFetcher& fetch) {
+  ASSIGN_OR_RETURN(const std::vector<v1::Manifest> weights, ListWeights(ensemble, dataset.head));
+  std::vector<std::vector<Blob>> logits(ensemble.members_size());  // By member and fold.
+  if (hashes.size() != std::ssize(logits) * dataset.split.folds()) return Mismatch();
+  for (int i = 0; i < hashes.size(); ++i) {
+    ASSIGN_OR_RETURN(logits[i / dataset.split.folds()].emplace_back(), fetch(hashes[i]));
+  }
   const size_t width = LogitWidth(dataset.head);
   std::vector<Row> rows;
   std::vector<size_t> ends;

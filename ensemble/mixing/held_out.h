@@ -1,11 +1,13 @@
 #ifndef ACCRETE_ENSEMBLE_MIXING_HELD_OUT_H_
 #define ACCRETE_ENSEMBLE_MIXING_HELD_OUT_H_
 
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "accrete/v1/report.pb.h"
 #include "base/matrix.h"
+#include "ensemble/mixing/inputs.h"
 #include "table/dataset.h"
 
 namespace accrete {
@@ -17,11 +19,12 @@ struct HeldOutPredictions {
   Matrix<double> predictions;
 };
 
-// `logits` has the stored ones of each of the winner's members, by fold.
+// `hashes` name its members' stored logits, member by member and fold by fold.
 // InvalidArgument: they do not match the folds, or the weights are matrices.
-absl::StatusOr<HeldOutPredictions> PredictHeldOut(const v1::CandidateReport& winner,
-                                                  const Dataset& dataset,
-                                                  const std::vector<std::vector<Blob>>& logits);
+absl::StatusOr<HeldOutPredictions> PredictHeldOut(
+    const v1::CandidateReport& ensemble,
+    const google::protobuf::RepeatedPtrField<std::string>& hashes, const Dataset& dataset,
+    const BlobFetcher& fetch);
 
 }  // namespace accrete
 

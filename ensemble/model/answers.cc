@@ -38,13 +38,22 @@ std::string AnswerPrefix(const std::vector<HeadPart>& heads, size_t head) {
   return heads.size() == 1 ? "" : heads[head].head.name() + "_";
 }
 
+std::vector<Slice> PredictionSlices(const std::vector<HeadPart>& heads) {
+  std::vector<Slice> slices;
+  for (size_t first = 0; const HeadPart& part : heads) {
+    const size_t size = std::max({part.head.classes_size(), part.head.levels_size(), 1});
+    slices.push_back({first, size});
+    first += size;
+  }
+  return slices;
+}
+
 std::vector<Answer> Answers(const std::vector<HeadPart>& heads, std::span<const double> row) {
+  const std::vector<Slice> slices = PredictionSlices(heads);
   std::vector<Answer> answers;
-  for (const HeadPart& part : heads) {
+  for (size_t place = 0; const HeadPart& part : heads) {
     const v1::Head& head = part.head;
-    const std::span<const double> own =
-        row.first(std::max({head.classes_size(), head.levels_size(), 1}));
-    row = row.subspan(own.size());
+    const std::span<const double> own = slices[place++].Of(row);
     if (head.kind() == v1::Head::MULTILABEL) {
       answers.emplace_back(LikelyTags(head, own));
     } else if (head.kind() == v1::Head::QUANTILE) {

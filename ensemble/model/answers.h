@@ -22,6 +22,9 @@ std::vector<AnswerColumn> AnswerColumns(const std::vector<HeadPart>& heads);
 // What starts the names of a head's columns.
 std::string AnswerPrefix(const std::vector<HeadPart>& heads, size_t head);
 
+// For each head, its part of a row of Model::Predict.
+std::vector<Slice> PredictionSlices(const std::vector<HeadPart>& heads);
+
 using Answer = std::variant<std::string, double>;
 // One for each of those columns. `row` is a row of Model::Predict.
 std::vector<Answer> Answers(const std::vector<HeadPart>& heads, std::span<const double> row);

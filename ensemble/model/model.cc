@@ -46,7 +46,8 @@ absl::StatusOr<std::vector<size_t>> MatchLogits(const v1::Head& own, const v1::H
   return places;
 }
 
-// Several heads go by name.
+}  // namespace
+
 absl::StatusOr<std::vector<size_t>> MatchHeads(const v1::Head& own, const v1::Head& wanted) {
   std::vector<size_t> places;
   for (const HeadPart& part : PartsOf(wanted)) {
@@ -65,8 +66,6 @@ absl::StatusOr<std::vector<size_t>> MatchHeads(const v1::Head& own, const v1::He
   }
   return places;
 }
-
-}  // namespace
 
 std::vector<std::string> ForeignMembers(const v1::Manifest& manifest) {
   std::vector<std::string> names;
@@ -186,24 +185,26 @@ Matrix<double> Model::Logits(const Table& table) const {
   return logits;
 }
 
+void Model::AddLogits(size_t model, const Predictor::Encoded& rows, Matrix<double>& sum) const {
+  const Matrix<float> outputs = predictor_.Run(model, rows);
+  for (size_t head = 0; head < logits_.size(); ++head) {
+    const Slice input = predictor_.SlicesOf(model)[head];
+    for (size_t row = 0; row < rows.rows; ++row) {
+      AddWeighted(weights_[model][head], weighs_last_layers_, input.Of(outputs[row]),
+                  logits_[head].Of(sum[row]));
+    }
+  }
+}
+
 // The members run in parallel too, so that a few rows use every core. They add up in a fixed order.
 Matrix<double> Model::Logits(const Table& table, Rows rows) const {
   const Predictor::Encoded encoded = predictor_.Encode(table, rows);
-  const auto add = [&](size_t model, Matrix<double>& sum) {
-    const Matrix<float> outputs = predictor_.Run(model, encoded);
-    for (size_t head = 0; head < logits_.size(); ++head) {
-      const Slice input = predictor_.SlicesOf(model)[head];
-      for (size_t row = 0; row < rows.size(); ++row) {
-        AddWeighted(weights_[model][head], weighs_last_layers_, input.Of(outputs[row]),
-                    logits_[head].Of(sum[row]));
-      }
-    }
-  };
   return tbb::parallel_deterministic_reduce(
       tbb::blocked_range<size_t>(0, weights_.size(), 2),
       Matrix<double>(rows.size(), LogitWidth(head_)),
       [&](const tbb::blocked_range<size_t>& models, Matrix<double> sum) {
-        for (size_t model = models.begin(); model < models.end(); ++model) add(model, sum);
+        for (size_t model = models.begin(); model < models.end(); ++model)
+          AddLogits(model, encoded, sum);
         return sum;
       },
       [](Matrix<double> sum, const Matrix<double>& more) {

@@ -18,6 +18,10 @@ std::vector<std::string> ForeignMembers(const v1::Manifest& manifest);
 // InvalidArgument: there is one.
 absl::Status RefuseForeignMembers(const v1::Manifest& manifest);
 
+// For each logit of `wanted`, the place of its prediction among those of a model with head `own`.
+// Several heads go by name. InvalidArgument: they differ in kind, classes or quantiles.
+absl::StatusOr<std::vector<size_t>> MatchHeads(const v1::Head& own, const v1::Head& wanted);
+
 // A trained ensemble, ready to predict. It is immutable, so threads may share one.
 //
 //   ASSIGN_OR_RETURN(Model model, Model::Read("model.accrete"));
@@ -55,12 +59,16 @@ class Model {
   absl::StatusOr<Matrix<double>> PredictFor(const v1::Head& head, const TextTable& text,
                                             Rows rows) const;
 
-  // Its parts, for those that translate it.
+  // Its parts, for those that translate or explain it.
   const Predictor& predictor() const { return predictor_; }
   // For each of the predictor's models and each head, a fold's share of the member's weights.
   const std::vector<std::vector<std::vector<double>>>& weights() const { return weights_; }
   const std::vector<double>& biases() const { return biases_; }
   bool weighs_last_layers() const { return weighs_last_layers_; }
+  // By builder.
+  const std::map<std::string, std::shared_ptr<const Model>>& earlier() const { return earlier_; }
+  // Adds what one of the predictor's models gives these rows, under its weights.
+  void AddLogits(size_t model, const Predictor::Encoded& rows, Matrix<double>& sum) const;
 
  private:
   explicit Model(const v1::Manifest& manifest);
@@ -75,8 +83,8 @@ class Model {
   bool weighs_last_layers_;
   Predictor predictor_;
   std::vector<std::vector<std::vector<double>>> weights_;
-  std::vector<double> biases_;                                   // For each logit.
-  std::map<std::string, std::shared_ptr<const Model>> earlier_;  // By builder.
+  std::vector<double> biases_;  // For each logit.
+  std::map<std::string, std::shared_ptr<const Model>> earlier_;
 };
 
 }  // namespace accrete

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "base/files.h"
 #include "base/status.h"
 #include "table/dataset.h"
@@ -35,6 +36,20 @@ bool IsConsistent(const ModelFile& model) {
 Source StreamModel(const v1::Manifest& manifest, std::vector<Source> folds) {
   folds.insert(folds.begin(), Source::Of(Blob::Own(manifest.SerializeAsString())));
   return StreamArchive(kFormat, std::move(folds));
+}
+
+Blob PackModel(const ModelFile& model) {
+  std::vector<Source> sections;
+  for (const Blob& section : Joined<Blob>(model.folds, model.earlier_models))
+    sections.push_back(Source::Of(section));
+  std::string bytes;
+  const auto append = [&](absl::string_view piece) {
+    absl::StrAppend(&bytes, piece);
+    return absl::OkStatus();
+  };
+  // Neither end can fail.
+  StreamModel(model.manifest, std::move(sections)).write(append).IgnoreError();
+  return Blob::Own(std::move(bytes));
 }
 
 absl::StatusOr<ModelFile> UnpackModel(const Blob& blob) {

@@ -20,6 +20,9 @@ struct ModelFile {
 // The bytes of a model file, which reads its folds, and then its earlier models, as it is written.
 Source StreamModel(const v1::Manifest& manifest, std::vector<Source> folds);
 
+// The same in memory.
+Blob PackModel(const ModelFile& model);
+
 // InvalidArgument: not a model file, of a later format, or damaged.
 absl::StatusOr<ModelFile> UnpackModel(const Blob& blob);
 

@@ -92,7 +92,9 @@ std::vector<Tensor> AddLogits(const Model& model, const Tensor& features) {
 }  // namespace
 
 absl::StatusOr<OnnxFile> ExportOnnx(const Model& model) {
-  const std::vector<const v1::Feature*> features = model.predictor().features().List();
+  std::vector<const v1::Feature*> features;
+  for (const SharedFeatures::Entry& entry : model.predictor().features().entries())
+    features.push_back(&entry.encoder.feature());
   const std::set<int> used = ColumnsInUse(model.schema(), features);
   RETURN_IF_ERROR(CheckColumns(model.schema(), used));
   if (ColumnNames(model.schema()).empty())

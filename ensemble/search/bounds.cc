@@ -27,6 +27,23 @@ double DefaultSizeLimit(const v1::JobSpec& spec, const TableShape& shape) {
                   10 * shape.folds() * EstimateFold(linear, shape).bytes);
 }
 
+void TrimReports(v1::Manifest& manifest) {
+  std::set<std::string> members;
+  for (const v1::Manifest::Member& member : manifest.members()) members.insert(member.name());
+  google::protobuf::RepeatedPtrField<v1::IterationReport> kept;
+  for (const v1::IterationReport& iteration : manifest.iterations()) {
+    v1::IterationReport trimmed;
+    trimmed.set_iteration(iteration.iteration());
+    for (const v1::SubnetworkReport& report : iteration.subnetworks()) {
+      if (members.contains(report.name())) *trimmed.add_subnetworks() = report;
+    }
+    if (&iteration == &*manifest.iterations().rbegin())
+      *trimmed.add_candidates() = *Winner(iteration);
+    if (trimmed.subnetworks_size() + trimmed.candidates_size() > 0) *kept.Add() = trimmed;
+  }
+  manifest.mutable_iterations()->Swap(&kept);
+}
+
 }  // namespace
 
 uint64_t ManifestBytesOf(const v1::Builder& builder, const v1::Head& head) {
@@ -61,24 +78,16 @@ void AddCost(const v1::Cost& cost, v1::Cost& total) {
   total.set_latency(total.latency() + cost.latency());
 }
 
-void TrimReports(v1::Manifest& manifest, uint64_t member_bytes) {
+void TrimManifest(v1::Manifest& manifest, uint64_t member_bytes) {
   const std::optional<double> limit = SizeLimit(manifest.spec());
-  if (!limit || static_cast<double>(member_bytes + manifest.ByteSizeLong()) + kFixedBytes <= *limit)
-    return;
-  std::set<std::string> members;
-  for (const v1::Manifest::Member& member : manifest.members()) members.insert(member.name());
-  google::protobuf::RepeatedPtrField<v1::IterationReport> kept;
-  for (const v1::IterationReport& iteration : manifest.iterations()) {
-    v1::IterationReport trimmed;
-    trimmed.set_iteration(iteration.iteration());
-    for (const v1::SubnetworkReport& report : iteration.subnetworks()) {
-      if (members.contains(report.name())) *trimmed.add_subnetworks() = report;
-    }
-    if (&iteration == &*manifest.iterations().rbegin())
-      *trimmed.add_candidates() = *Winner(iteration);
-    if (trimmed.subnetworks_size() + trimmed.candidates_size() > 0) *kept.Add() = trimmed;
-  }
-  manifest.mutable_iterations()->Swap(&kept);
+  const auto is_too_large = [&] {
+    return limit &&
+           static_cast<double>(member_bytes + manifest.ByteSizeLong()) + kFixedBytes > *limit;
+  };
+  if (is_too_large()) TrimReports(manifest);
+  if (!manifest.has_review()) return;
+  if (is_too_large()) manifest.mutable_review()->clear_heads();
+  if (is_too_large()) manifest.mutable_review()->Clear();
 }
 
 }  // namespace accrete

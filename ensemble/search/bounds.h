@@ -18,9 +18,10 @@ v1::Cost MemberBounds(const v1::JobSpec& spec, const TableShape& shape);
 bool IsWithin(const v1::Cost& cost, const v1::Cost& bounds);
 void AddCost(const v1::Cost& cost, v1::Cost& total);
 
-// If the reports would take the file past its bound, keeps only those of its members and the last
-// winner. `member_bytes` are those of all the folds.
-void TrimReports(v1::Manifest& manifest, uint64_t member_bytes);
+// While the file would be past its bound, gives up in turn: the reports but for those of its
+// members and the last winner, the review's plots, and all that is in the review. `member_bytes`
+// are those of all the folds.
+void TrimManifest(v1::Manifest& manifest, uint64_t member_bytes);
 
 }  // namespace accrete
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -151,48 +150,12 @@ void Search::AbandonOpenIterations() {
   std::erase_if(pool_.all(), [](const Subnetwork& one) { return one.is_new; });
 }
 
-std::vector<PlannedTask> Search::BeginRefit() {
-  std::vector<PlannedTask> tasks = PlanRefit();
-  tasks_made_ += tasks.size();
-  return tasks;
-}
-
-std::vector<PlannedTask> Search::PlanRefit() const {
-  // A matrix is for the very units that it was fitted to.
-  if (incumbent() == nullptr || !shape_.IsRefitted() || WeighsLastLayers(incumbent()->ensembler()))
-    return {};
-  std::vector members(incumbent()->members().begin(), incumbent()->members().end());
-  std::ranges::stable_sort(members, std::greater(),
-                           [](auto& one) { return std::abs(one.weight()); });
-  // Text features are learned from labels, so all rows need their own.
-  const double texts =
-      shape_.tokens_per_row > 0 ? longest_shared_ * (1 + shape_.HeldOutRatio()) : 0;
-  std::vector<PlannedTask> tasks;
-  for (const v1::CandidateReport::Member& member : members) {
-    if (member.weight() == 0) break;
-    const Subnetwork& subnetwork = *pool_.Find(member.name());
-    if (subnetwork.refit) continue;
-    // Another sample of as many rows helps only if it has later ones.
-    const v1::Builder& builder = subnetwork.report.builder();
-    if (shape_.split.kind() == v1::Split::HOLD_OUT && builder.has_max_rows() &&
-        builder.max_rows() < shape_.training_rows())
-      continue;
-    if (builder.has_predictions()) continue;
-    v1::Task task = TrainingTask(tasks_made_ + tasks.size() + 1, subnetwork, 0);
-    *task.mutable_train()->mutable_refit() = subnetwork.folds[0]->steps();
-    if (subnetwork.elders) *task.mutable_train()->mutable_elders() = *subnetwork.elders;
-    // A step of a net costs what it did, while trees have more rows to visit.
-    const double growth = builder.has_net() ? 1 : 1 + shape_.HeldOutRatio();
-    const double steps = std::lerp(subnetwork.report.best_at(), 1.0, 0.2);
-    tasks.push_back({std::move(task), texts + growth * steps * seconds_spent_.at(member.name())});
-  }
-  return tasks;
-}
-
 void Search::Record(const v1::Task& task, const v1::TaskResult& result, double seconds) {
   const std::string failure =
       result.failure().empty() ? "the worker's answer did not fit the task" : result.failure();
-  if (task.train().has_refit()) {
+  if (task.has_review()) {
+    if (result.has_review()) review_ = result.review();
+  } else if (task.train().has_refit()) {
     if (result.has_train()) pool_.Find(task.train().subnetwork())->refit = result.train();
   } else if (task.has_train()) {
     Subnetwork& subnetwork = *pool_.Find(task.train().subnetwork());

@@ -33,7 +33,7 @@ struct IterationPlan {
 //
 // One iteration is: BeginIteration; Record each training task; BeginMixing; Record the mix task.
 // With lookahead, later ones begin while it is open, and all are mixed and committed in order.
-// After the last, if the split kept rows out of all training: BeginRefit; Record each task.
+// After the last: BeginClosing; Record each task.
 class Search {
  public:
   // `spec` is resolved, and `dataset` is the hash of the table that `shape` describes.
@@ -79,11 +79,16 @@ class Search {
 
   // For the batches of one mix task. 0 if there are none, or no time limit.
   double MostMixingSeconds() const;
-  // Tasks that train the incumbent's members on all rows, the weightiest first. A member whose
-  // task gets no result stays as it is.
-  std::vector<PlannedTask> BeginRefit();
-  // What those would be, were it begun now.
+  // The review, unless the incumbent has one, and the refits. The model can do without any of them.
+  std::vector<PlannedTask> BeginClosing();
+  // If the split kept rows out of all training, tasks that train the incumbent's members on all
+  // rows, the weightiest first.
   std::vector<PlannedTask> PlanRefit() const;
+  // There is an incumbent.
+  v1::Task PlanReview() const;
+  // The part of the time limit that it gets. 0 if there is no limit.
+  double ReviewSeconds() const;
+  bool is_reviewed() const { return review_.has_value(); }
 
   // Takes the result of a task that is still wanted. That of the mix task commits the iteration.
   void Record(const v1::Task& task, const v1::TaskResult& result, double seconds);
@@ -113,8 +118,6 @@ class Search {
   // The incumbent as a model file's manifest, and the hashes of the sections that follow it.
   v1::Manifest Manifest() const;
   std::vector<std::string> ModelBlobs() const;
-  // The hashes of its members' held-out logits, by fold.
-  std::vector<std::vector<std::string>> HeldOutBlobs() const;
 
  private:
   SearchHistory HistoryFor(int iteration, std::optional<TimeBudget> budget) const;
@@ -152,6 +155,7 @@ class Search {
   std::vector<v1::IterationReport> reports_;
   Pool pool_;
   std::optional<v1::MixResult> unscored_;
+  std::optional<v1::Review> review_;
   std::map<std::string, double> seconds_spent_;
   double longest_shared_ = 0;
   uint64_t tasks_made_ = 0;

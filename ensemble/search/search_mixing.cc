@@ -163,6 +163,7 @@ void Search::Commit(const v1::MixResult& mixed) {
     *report.add_subnetworks() = subnetwork.report;
   }
   reports_.push_back(std::move(report));
+  review_.reset();
   const bool keeps_reserves = std::ranges::count(spec_.strategies(), v1::JobSpec::POOL) > 0;
   pool_.Evict(incumbent(), keeps_reserves ? spec_.reserves() : 0);
 }

@@ -43,9 +43,10 @@ v1::Manifest Search::Manifest() const {
   for (v1::IterationReport& report : *manifest.mutable_iterations()) {
     for (v1::CandidateReport& candidate : *report.mutable_candidates()) DropWeights(candidate);
   }
+  if (review_) *manifest.mutable_review() = *review_;
   v1::Cost cost;
   for (const v1::TrainResult* fold : folds) AddCost(fold->cost(), cost);
-  TrimReports(manifest, cost.bytes());
+  TrimManifest(manifest, cost.bytes());
   return manifest;
 }
 
@@ -79,15 +80,6 @@ std::vector<std::string> Search::ModelBlobs() const {
   for (const v1::TrainResult* fold : ModelFolds()) hashes.push_back(fold->model());
   for (const auto& [builder, hash] : EarlierModels()) hashes.push_back(hash);
   return hashes;
-}
-
-std::vector<std::vector<std::string>> Search::HeldOutBlobs() const {
-  std::vector<std::vector<std::string>> members;
-  for (const v1::CandidateReport::Member& member : incumbent()->members()) {
-    std::vector<std::string>& hashes = members.emplace_back();
-    for (const auto& fold : pool_.Find(member.name())->folds) hashes.push_back(fold->logits());
-  }
-  return members;
 }
 
 std::map<std::string, std::string> Search::EarlierModels() const {

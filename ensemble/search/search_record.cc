@@ -52,6 +52,7 @@ v1::SearchRecord Search::Save() const {
   record.set_tasks_made(tasks_made_);
   record.set_patient_from(patient_from_);
   if (unscored_) *record.mutable_unscored() = *unscored_;
+  if (review_) *record.mutable_review() = *review_;
   return record;
 }
 
@@ -66,6 +67,7 @@ Search Search::Restore(const v1::SearchRecord& record, TableShape shape,
   search.tasks_made_ = record.tasks_made();
   search.patient_from_ = record.patient_from();
   if (record.has_unscored()) search.unscored_ = record.unscored();
+  if (record.has_review()) search.review_ = record.review();
   return search;
 }
 

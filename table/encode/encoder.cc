@@ -183,6 +183,14 @@ bool Fits(const v1::Feature& feature, std::span<const Field> fields) {
   }
 }
 
+std::vector<int> SourceFields(const v1::Feature& feature) {
+  std::vector<int> fields = {feature.field()};
+  for (const v1::Feature::Arithmetic::Step& step : feature.arithmetic().steps())
+    fields.push_back(step.field());
+  if (feature.has_cross()) fields.push_back(feature.cross().other_field());
+  return fields;
+}
+
 v1::Feature FeatureOf(size_t field) {
   v1::Feature feature;
   feature.set_field(static_cast<int>(field));

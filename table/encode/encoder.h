@@ -62,6 +62,9 @@ class Encoder {
 // Whether a stored feature is safe to compute on tables with these fields.
 bool Fits(const v1::Feature& feature, std::span<const Field> fields);
 
+// Its own field, and any others that it is derived from.
+std::vector<int> SourceFields(const v1::Feature& feature);
+
 // A feature of `field`, for the caller to give a kind.
 v1::Feature FeatureOf(size_t field);
 

@@ -33,11 +33,4 @@ Matrix<float> SharedFeatures::Encode(const Table& table, Rows rows, size_t strid
   return values;
 }
 
-std::vector<const v1::Feature*> SharedFeatures::List() const {
-  std::vector<const v1::Feature*> features;
-  features.reserve(entries_.size());
-  for (const Entry& entry : entries_) features.push_back(&entry.encoder.feature());
-  return features;
-}
-
 }  // namespace accrete

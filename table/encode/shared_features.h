@@ -24,15 +24,14 @@ class SharedFeatures {
   Matrix<float> Encode(const Table& table, Rows rows, size_t stride) const;
 
   // In the order of their places.
-  std::vector<const v1::Feature*> List() const;
-
- private:
   struct Entry {
     Blob bytes;
     Encoder encoder;
     int first_place = 0;
   };
+  const std::vector<Entry>& entries() const { return entries_; }
 
+ private:
   std::vector<Field> fields_;
   std::vector<Entry> entries_;
   absl::flat_hash_map<absl::string_view, size_t> known_;  // An entry for its bytes.

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "table/schema/categories.h"
 #include "table/schema/inference.h"
+#include "table/schema/typical.h"
 #include "table/split/folds.h"
 
 namespace accrete {
@@ -216,6 +217,7 @@ v1::Profile MeasureProfile(const v1::Column& column, const Cells& cells,
     profile.add_category_shares(static_cast<float>(
         Survey::Share(count, survey.rows - survey.gaps - survey.unknown.size())));
   }
+  for (const double value : MeasureTypical(column, fields)) profile.add_typical(value);
   if (survey.numbers.empty()) return profile;
   for (const double level : kLevels) {
     const double quantile = survey.Quantile(level);

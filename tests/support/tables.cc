@@ -120,12 +120,6 @@ double RelativeLoss(const Dataset& dataset, const TrainedFold& trained) {
          MeanLoss(*head, zeros, targets);
 }
 
-Blob PackModel(const ModelFile& model) {
-  std::vector<Source> folds(model.folds.size());
-  std::ranges::transform(model.folds, folds.begin(), Source::Of);
-  return Must(ReadSource(StreamModel(model.manifest, folds)));
-}
-
 ModelFile RunJob(const std::string& csv, const std::string& spec) {
   const auto server = Must(Server::InProcess(Must(State::InMemory({}))));
   Worker worker(server->Connect("test", v1::TokenInfo::WORKER), {.slots = 2});

@@ -42,8 +42,6 @@ std::vector<Row> LastQuarter(const Dataset& dataset);
 // The held-out loss over that of predicting the prior.
 double RelativeLoss(const Dataset& dataset, const TrainedFold& trained);
 
-Blob PackModel(const ModelFile& model);
-
 // Runs a whole job through a coordinator and a worker in this process.
 ModelFile RunJob(const std::string& csv, const std::string& spec);
 const v1::CandidateReport& FinalWinner(const ModelFile& model);
