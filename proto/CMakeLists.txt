@@ -17,8 +17,8 @@ function(accrete_proto_library name)
 endfunction()
 
 accrete_proto_library(accrete_messages
-  PROTOS job.proto model.proto report.proto spec.proto store.proto subnetwork.proto table.proto
-         task.proto
+  PROTOS activity.proto job.proto model.proto report.proto review.proto spec.proto store.proto
+         subnetwork.proto table.proto task.proto
   PUBLIC protobuf::libprotobuf)
 accrete_proto_library(accrete_services GRPC
   PROTOS parameters.proto services.proto

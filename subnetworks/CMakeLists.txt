@@ -35,9 +35,9 @@ accrete_library(training
   SOURCES training/boosted_trees.cc training/booster.cc training/boosting_task.cc
           training/checkpoint.cc training/described_net.cc training/estimates.cc
           training/extra_trees.cc training/forest_builder.cc training/frozen_layers.cc
-          training/given_predictions.cc training/held_out_judge.cc training/mlp.cc
-          training/net_run.cc training/net_trainer.cc training/optimizer.cc training/pilot.cc
-          training/random_tree.cc training/replica_trainer.cc training/trainer.cc
-          training/tree_features.cc
+          training/given_predictions.cc training/held_out_judge.cc training/journal.cc
+          training/mlp.cc training/net_run.cc training/net_trainer.cc training/optimizer.cc
+          training/pilot.cc training/random_tree.cc training/replica_trainer.cc
+          training/step_timer.cc training/trainer.cc training/tree_features.cc
   PUBLIC accrete_subnetworks
   PRIVATE accrete_spec PkgConfig::xgboost nlohmann_json::nlohmann_json)

@@ -57,7 +57,7 @@ absl::Status Plan::Connect(const v1::Graph& graph, int features) {
 absl::Status Plan::AddStep(const v1::Layer& layer, int features,
                            std::map<std::string, size_t>& places) {
   const std::string where = "layer " + Quote(layer.name());
-  Step step{.is_frozen = layer.is_frozen()};
+  Step step{.name = layer.name(), .is_frozen = layer.is_frozen()};
   std::vector<int> widths;
   for (const std::string& input : layer.inputs()) {
     if (!places.contains(input))
@@ -158,7 +158,8 @@ void Plan::Initialize(uint64_t seed) {
 }
 
 template <typename Fill>
-Block Plan::Run(std::span<const float> parameters, Pass pass, Fill fill) {
+Block Plan::Run(std::span<const float> parameters, Pass pass, Fill fill,
+                const LayerHook& after_layer) {
   const auto [columns, noise, batch] = pass;
   Random random(noise.value_or(0));
   for (Step& step : steps_) {
@@ -170,13 +171,15 @@ Block Plan::Run(std::span<const float> parameters, Pass pass, Fill fill) {
     for (Block& input : ports.inputs) input.columns = ports.output.columns;
     if (step.first_feature) fill(*step.first_feature, ports.output);
     step.layer->Forward(ports);
+    if (after_layer) after_layer(step.name);
   }
   return steps_[output_].ports.output;
 }
 
-Block Plan::Forward(const Matrix<float>& features, Rows rows, uint64_t noise) {
+Block Plan::Forward(const Matrix<float>& features, Rows rows, uint64_t noise,
+                    const LayerHook& after_layer) {
   return Run(parameters_, {batch_size_, noise, static_cast<int>(rows.size())},
-             Gatherer(features, rows));
+             Gatherer(features, rows), after_layer);
 }
 
 bool Plan::has_moments() const {
@@ -197,12 +200,13 @@ void Plan::MeasureMoments(std::span<float> parameters, const Matrix<float>& feat
   }
 }
 
-void Plan::Backward() {
+void Plan::Backward(const LayerHook& after_layer) {
   for (size_t place = steps_.size(); place-- > 0;) {
     Step& step = steps_[place];
     if (!step.learns) continue;
     step.layer->Backward(step.ports);
     for (const auto& [addend, sum] : step.merges) kernels::AddTo(addend, sum);
+    if (after_layer) after_layer(step.name);
   }
 }
 

@@ -2,6 +2,7 @@
 #define ACCRETE_SUBNETWORKS_NET_PLAN_H_
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -37,6 +38,9 @@ class Plan {
     double haste = 1;  // Multiplies the learning rate.
   };
 
+  // Unless it is empty, it is told each layer's name once that layer's pass is done.
+  using LayerHook = std::function<void(const std::string& layer)>;
+
   // A fold's parameters take a gigabyte at most.
   static constexpr int64_t kMostParameters = 250'000'000;
 
@@ -62,12 +66,13 @@ class Plan {
 
   // Runs up to batch_size() rows of `features` in training, and gives a column of outputs for
   // each. `noise` seeds dropout.
-  kernels::Block Forward(const Matrix<float>& features, Rows rows, uint64_t noise);
+  kernels::Block Forward(const Matrix<float>& features, Rows rows, uint64_t noise,
+                         const LayerHook& after_layer = {});
 
   // The caller fills every column of this block, with zeros past the batch, before Backward.
   kernels::Block output_gradient() const { return steps_[output_].ports.output_gradient; }
   // Once after each Forward.
-  void Backward();
+  void Backward(const LayerHook& after_layer = {});
 
   // Whether it has batch normalisation, whose stored moments training does not change.
   bool has_moments() const;
@@ -81,6 +86,7 @@ class Plan {
 
  private:
   struct Step {
+    std::string name;
     std::unique_ptr<Layer> layer;
     std::vector<size_t> sources;
     size_t first_parameter = 0;
@@ -110,7 +116,8 @@ class Plan {
   };
   // `fill` gets the first feature and the block of each input layer.
   template <typename Fill>
-  kernels::Block Run(std::span<const float> parameters, Pass pass, Fill fill);
+  kernels::Block Run(std::span<const float> parameters, Pass pass, Fill fill,
+                     const LayerHook& after_layer = {});
   template <typename Fill>
   Matrix<float> RunAll(std::span<const float> parameters, size_t rows,
                        std::optional<uint64_t> noise, Fill fill);

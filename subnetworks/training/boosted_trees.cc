@@ -110,6 +110,7 @@ class BoostedTreesTrainer : public Trainer {
     if (!done_ && rounds % rounds_per_check_ != 0) return absl::OkStatus();
     ASSIGN_OR_RETURN(Matrix<float> outputs, booster_.WatchedOutputs());
     const double loss = judge_.Score(ApplyLink(link_, inputs_.dataset().head, std::move(outputs)));
+    if (inputs_.journal != nullptr) inputs_.journal->NoteCheck(rounds, loss);
     if (loss < best_loss_ * (1 - kLeastGain)) {
       best_loss_ = loss;
       best_rounds_ = rounds;

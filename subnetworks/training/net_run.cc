@@ -102,6 +102,8 @@ NetRun::NetRun(const v1::NetRecipe& recipe, const FoldInputs& inputs, const Feat
       logits_(head_->width()),
       gradient_(head_->width()),
       lesson_(head_->width()),
+      journal_(inputs.refit ? nullptr : inputs.journal),
+      timer_(inputs.times_steps ? inputs.journal : nullptr),
       total_steps_(refit_ ? static_cast<int64_t>(refit_->taken())
                           : std::min<int64_t>(inputs.max_steps,
                                               recipe.has_steps()
@@ -137,12 +139,14 @@ void NetRun::Differentiate(Row row) {
 }
 
 void NetRun::ComputeGradients(int64_t step, int part) {
+  timer_.Begin(step);
   Project(plan_.parameters());
   const size_t first = batches_.size() * part / parts_;
   const Rows batch =
       batches_.Of(step).subspan(first, batches_.size() * (part + 1) / parts_ - first);
   const kernels::Block logits =
-      plan_.Forward(features_, batch, DeriveSeed(noise_seed_, step * parts_ + part));
+      plan_.Forward(features_, batch, DeriveSeed(noise_seed_, step * parts_ + part),
+                    timer_.LapsOf(StepTimer::Span::FORWARD));
   const kernels::Block gradient = plan_.output_gradient();
   const double rows_per_part = static_cast<double>(batches_.size()) / parts_;
   // Parts can be a row short of the plan's batch.
@@ -154,7 +158,22 @@ void NetRun::ComputeGradients(int64_t step, int part) {
     for (int k = 0; k < logits.rows; ++k)
       gradient.row(k)[column] = static_cast<float>(share * gradient_[k]);
   }
-  plan_.Backward();
+  timer_.Lap(StepTimer::Span::LOSS);
+  plan_.Backward(timer_.LapsOf(StepTimer::Span::BACKWARD));
+  batch_ = batch;
+  batch_outputs_ = logits;
+}
+
+std::optional<double> NetRun::TakeBatchLoss() {
+  const Rows batch = std::exchange(batch_, {});
+  if (batch.empty()) return std::nullopt;
+  Matrix<float> outputs(batch.size(), batch_outputs_.rows);
+  for (size_t column = 0; column < batch.size(); ++column) {
+    for (int k = 0; k < batch_outputs_.rows; ++k)
+      outputs[column][k] = batch_outputs_.row(k)[column];
+  }
+  const Matrix<float> logits = ApplyLink(model_.link, target_, std::move(outputs));
+  return MeanLoss(*head_, logits.values(), targets_.Select(batch));
 }
 
 double NetRun::Progress(int64_t steps, double time_used) const {
@@ -197,12 +216,14 @@ std::span<const float> NetRun::Settle() {
 
 void NetRun::Check() {
   checks_ = std::max(checks_ + 1, static_cast<int>(progress_ * total_checks_));
+  const std::optional<double> batch_loss = journal_ == nullptr ? std::nullopt : TakeBatchLoss();
   const std::span<const float> state = Settle();
   // A refit can only be checked for having diverged.
   const double loss =
       refit_
           ? kernels::SquaredNorm(state)
           : judge_.Score(ApplyLink(model_.link, target_, plan_.Predict(state, held_out_features_)));
+  if (journal_ != nullptr) journal_->NoteCheck(steps_, loss, batch_loss);
   if (loss < best_loss_) {
     best_loss_ = loss;
     best_parameters_.assign(state.begin(), state.end());

@@ -11,6 +11,7 @@
 #include "subnetworks/training/batches.h"
 #include "subnetworks/training/held_out_judge.h"
 #include "subnetworks/training/optimizer.h"
+#include "subnetworks/training/step_timer.h"
 #include "subnetworks/training/trainer.h"
 #include "table/encode/feature_list.h"
 
@@ -35,6 +36,8 @@ class NetRun {
 
   // Into the plan's gradients. Their mean over a step's parts is that of its whole batch.
   void ComputeGradients(int64_t step, int part);
+  // Follows that, once the gradients have been applied or sent.
+  void EndStep() { timer_.End(); }
   // `time_used`, here and below, is as for Trainer::Advance.
   double RateFactor(int64_t step, double time_used) const;
   // The plan now has the parameters after this many steps. Says whether a check was due.
@@ -55,6 +58,8 @@ class NetRun {
   // Raises the weights of increasing layers to 0. It acts on whatever is run or kept, and so holds
   // wherever the optimiser is.
   void Project(std::span<float> parameters) const;
+  // Of the latest batch, unless there has been none since the last check.
+  std::optional<double> TakeBatchLoss();
   // The state to check and keep.
   std::span<const float> Settle();
   void Check();
@@ -80,6 +85,11 @@ class NetRun {
   std::vector<float>
       measured_;  // A state that is projected, and has the moments of its batch norms.
   std::vector<Slice> increasing_;  // The weights that must not be negative.
+
+  Journal* const journal_;
+  StepTimer timer_;
+  Rows batch_;                    // The latest.
+  kernels::Block batch_outputs_;  // The plan's next pass overwrites them.
 
   const int64_t total_steps_;
   const int total_checks_;

@@ -24,6 +24,7 @@ class NetTrainer : public Trainer {
       const int64_t step = run_->steps();
       run_->ComputeGradients(step, /*part=*/0);
       optimizer_.Apply(plan.parameters(), plan.gradients(), run_->RateFactor(step, time_used));
+      run_->EndStep();
       if (run_->Reach(step + 1, time_used)) break;
     }
     return absl::OkStatus();

@@ -82,7 +82,9 @@ class ReplicaTrainer : public Trainer {
     if (const float factor = ClipFactor(run_->recipe().optimizer(), gradients); factor < 1) {
       for (float& gradient : gradients) gradient *= factor;
     }
-    return group_.Push(gradients, run_->RateFactor(part.step, turn_.time_used));
+    absl::Status pushed = group_.Push(gradients, run_->RateFactor(part.step, turn_.time_used));
+    run_->EndStep();
+    return pushed;
   }
 
   const std::unique_ptr<NetRun> run_;

@@ -13,12 +13,13 @@
 #include "subnetworks/fold_model.h"
 #include "subnetworks/training/checkpoint.h"
 #include "subnetworks/training/frozen_layers.h"
+#include "subnetworks/training/journal.h"
 #include "table/encode/feature_store.h"
 #include "table/split/rare_events.h"
 
 namespace accrete {
 
-// What one fold trains on. The store and the rows outlive the trainer.
+// What one fold trains on. The store, the rows and the journal outlive the trainer.
 struct FoldInputs {
   const Dataset& dataset() const { return store.dataset(); }
   // The head to take gradients under. Scores are always under the data set's own.
@@ -40,6 +41,9 @@ struct FoldInputs {
   // yet.
   const Matrix<double>* teacher = nullptr;
   std::optional<v1::Head> sampled_head;  // See ClassSample.
+
+  Journal* journal = nullptr;  // Is told of the held-out checks, if there is one.
+  bool times_steps = false;    // And of a few of a net's steps.
 };
 
 struct TrainedFold {

@@ -4,6 +4,7 @@
 #include "subnetworks/net/plan.h"
 #include "subnetworks/training/mlp.h"
 #include "subnetworks/training/optimizer.h"
+#include "subnetworks/training/step_timer.h"
 #include "tests/support/checks.h"
 
 namespace {
@@ -38,11 +39,19 @@ TEST(NetStep, AllocatesNothing) {
   const size_t before_compiling = allocations;
   Plan plan = Must(Plan::Compile(graph, {6, 256, true}));
   Optimizer optimizer(recipe.optimizer(), plan.segments());
+  // Of a task that is watched, only the few steps that are timed may allocate.
+  Journal journal;
+  StepTimer timer(&journal);
+  timer.Begin(1);
+  timer.End();
   const size_t before_steps = allocations;
-  for (int step = 0; step < 3; ++step) {
-    plan.Forward(features, rows, step);
-    plan.Backward();
+  for (int step = 2; step < 5; ++step) {
+    timer.Begin(step);
+    plan.Forward(features, rows, step, timer.LapsOf(StepTimer::Span::FORWARD));
+    timer.Lap(StepTimer::Span::LOSS);
+    plan.Backward(timer.LapsOf(StepTimer::Span::BACKWARD));
     optimizer.Apply(plan.parameters(), plan.gradients(), 1);
+    timer.End();
   }
   EXPECT_EQ(allocations, before_steps);
   EXPECT_GT(before_steps, before_compiling);
