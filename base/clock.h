@@ -18,6 +18,11 @@ inline double SteadySeconds() {
   return Seconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+// For showing to people. It jumps when the machine's clock is set.
+inline double UnixSeconds() {
+  return Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
 // False if `stop` has cut it short.
 inline bool Sleep(double seconds, const std::stop_token& stop) {
   std::mutex mutex;

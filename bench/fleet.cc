@@ -37,10 +37,9 @@ absl::StatusOr<v1::TaskResult> Pretend(const v1::Lease& lease, TaskHost& host, d
   constexpr size_t kLogitBytes = 2'000;
   RETURN_IF_ERROR(host.GetBlob(lease.task().dataset()).status());
   v1::TaskResult result;
-  if (lease.task().has_mix()) {
-    *result.mutable_mix() = PretendToMix(lease.task().mix());
-    return result;
-  }
+  if (lease.task().has_mix()) *result.mutable_mix() = PretendToMix(lease.task().mix());
+  if (lease.task().has_review()) result.mutable_review();
+  if (!lease.task().has_train()) return result;
   Sleep(seconds * Random(lease.task().train().seed()).Uniform(0.5, 1.5), {});
   v1::TrainResult& train = *result.mutable_train();
   ASSIGN_OR_RETURN(*train.mutable_model(),

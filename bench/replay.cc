@@ -105,6 +105,7 @@ class Tape {
 
   static Key KeyOf(const v1::Task& task) {
     if (task.has_mix()) return {task.mix().candidates(0).name(), 0};
+    if (task.has_review()) return {"review", 0};
     return {task.train().subnetwork(), task.train().has_refit() ? -1 : task.train().fold()};
   }
 

@@ -5,15 +5,15 @@ accrete_library(store
   PUBLIC accrete_table
   PRIVATE SQLite::SQLite3)
 accrete_library(coordinator
-  SOURCES coordinator/admission.cc coordinator/coordinator.cc coordinator/deadlines.cc
-          coordinator/dealer.cc
-          coordinator/dispatcher.cc coordinator/fleet.cc coordinator/groups.cc coordinator/job.cc
-          coordinator/job_attempts.cc coordinator/job_desk.cc coordinator/job_desk_questions.cc
-          coordinator/job_questions.cc coordinator/job_resume.cc
+  SOURCES coordinator/activity_log.cc coordinator/admission.cc coordinator/coordinator.cc
+          coordinator/deadlines.cc coordinator/dealer.cc coordinator/dispatcher.cc
+          coordinator/fair_shares.cc coordinator/fleet.cc coordinator/groups.cc coordinator/job.cc
+          coordinator/job_attempts.cc coordinator/job_desk.cc coordinator/job_desk_downloads.cc
+          coordinator/job_desk_questions.cc coordinator/job_questions.cc coordinator/job_resume.cc
           coordinator/job_rows.cc coordinator/job_timing.cc coordinator/leases.cc
           coordinator/ledger.cc coordinator/matching.cc coordinator/metrics.cc
-          coordinator/overseer.cc coordinator/roster_desk.cc coordinator/shares.cc
-          coordinator/task_list.cc coordinator/upload.cc placement/placement.cc
+          coordinator/overseer.cc coordinator/roster_desk.cc coordinator/task_list.cc
+          coordinator/upload.cc placement/placement.cc
   PUBLIC accrete_model accrete_search accrete_services accrete_store
   PRIVATE accrete_spec PkgConfig::prometheus)
 accrete_library(parameters
@@ -29,6 +29,8 @@ accrete_library(server
   PUBLIC accrete_coordinator accrete_parameters accrete_rpc
   PRIVATE accrete_health_messages gRPC::grpc++_reflection nlohmann_json::nlohmann_json
           OpenSSL::SSL PkgConfig::httplib)
+
+add_subdirectory(live)
 
 # The Open Inference Protocol has a package of its own, so it is not among accrete's messages.
 set(generated ${PROJECT_BINARY_DIR}/generated)

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "absl/cleanup/cleanup.h"
 #include "base/log.h"
 #include "base/status.h"
 #include "proto/rpc/retry.h"
@@ -17,7 +18,28 @@ bool MayPass(const absl::Status& failure) {
 
 absl::Status CutShort(const absl::Status& cause) { return absl::CancelledError(cause.message()); }
 
+v1::Activity::Outcome Summarize(const absl::StatusOr<v1::TaskResult>& outcome) {
+  if (absl::IsCancelled(outcome.status())) return v1::Activity::STOPPED;
+  return outcome.ok() && !outcome->has_failure() ? v1::Activity::DONE : v1::Activity::FAILED;
+}
+
 }  // namespace
+
+LeasedTask::LeasedTask(v1::Lease lease, const Slot& slot, const WorkClient& client,
+                       BlobCache& cache, const BlobReader& shortcut)
+    : lease_(std::move(lease)),
+      client_(client),
+      cache_(cache),
+      shortcut_(shortcut),
+      reporter_(lease_.has_given_at() ? std::make_unique<ActivityReporter>(lease_, slot)
+                                      : nullptr) {}
+
+auto LeasedTask::Transferring() {
+  if (reporter_) reporter_->BeginTransfer();
+  return absl::Cleanup([this] {
+    if (reporter_) reporter_->EndTransfer();
+  });
+}
 
 template <typename Attempt>
 auto LeasedTask::Insist(Attempt attempt) {
@@ -36,11 +58,20 @@ void LeasedTask::Give(Order order) {
   if (order == Order::kDrop) dropped_.request_stop();
 }
 
+std::optional<v1::Activity> LeasedTask::TakeActivity() {
+  return reporter_ ? reporter_->TakeIfDue() : std::nullopt;
+}
+
 void LeasedTask::FetchAhead() {
   std::set<std::string> missing;
   for (const v1::MixTask::Subnetwork& subnetwork : lease_.task().mix().subnetworks())
     missing.insert(subnetwork.logits().begin(), subnetwork.logits().end());
+  const v1::ReviewTask& review = lease_.task().review();
+  missing.insert(review.logits().begin(), review.logits().end());
+  missing.insert(review.models().begin(), review.models().end());
   std::erase_if(missing, [&](const std::string& hash) { return shortcut_ || cache_.Has(hash); });
+  if (missing.empty()) return;
+  const auto transferring = Transferring();
   v1::GetSmallBlobsRequest request;
   request.set_lease(lease_.id());
   while (!missing.empty() && std::ssize(missing) != request.hashes_size()) {
@@ -63,6 +94,7 @@ void LeasedTask::Conclude(const absl::StatusOr<v1::TaskResult>& outcome) {
   } else if (!absl::IsCancelled(outcome.status())) {
     request.set_crash(std::string(outcome.status().message()));
   }
+  if (reporter_) *request.mutable_activity() = reporter_->Finish(Summarize(outcome));
   const absl::Status sent = Insist([&] { return client_.CompleteTask(request); });
   if (!sent.ok()) return Log("task_dropped", sent.message());
   if (!outcome.ok())
@@ -79,6 +111,7 @@ absl::StatusOr<SharedBlob> LeasedTask::GetBlob(const std::string& hash) {
   }
   IncomingBlob incoming;
   const auto fetch = [&] {
+    const auto transferring = Transferring();
     return Insist(
         [&] { return client_.GetBlob(lease_.id(), hash, incoming, leaving_.get_token()); });
   };
@@ -90,6 +123,7 @@ absl::StatusOr<SharedBlob> LeasedTask::GetBlob(const std::string& hash) {
 }
 
 absl::StatusOr<std::string> LeasedTask::PutBlob(const Blob& blob) {
+  const auto transferring = Transferring();
   v1::UploadRequest::Start start = Announce(blob);
   start.set_lease(lease_.id());
   const absl::Status put =
@@ -99,6 +133,7 @@ absl::StatusOr<std::string> LeasedTask::PutBlob(const Blob& blob) {
 }
 
 void LeasedTask::SaveCheckpoint(const Blob& checkpoint) {
+  const auto transferring = Transferring();
   v1::UploadRequest::Start start = Announce(checkpoint);
   start.set_lease(lease_.id());
   start.set_is_checkpoint(true);

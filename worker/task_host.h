@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "base/blob.h"
 #include "base/files.h"
+#include "subnetworks/training/journal.h"
 
 namespace accrete {
 
@@ -37,6 +38,8 @@ class TaskHost {
   virtual void SaveCheckpoint(const Blob& checkpoint) = 0;
   // Cheap enough to ask after every few steps.
   virtual Order order() = 0;
+  // Null unless the task's activity is wanted.
+  virtual Journal* journal() { return nullptr; }
 };
 
 }  // namespace accrete

@@ -9,6 +9,7 @@
 #include "ensemble/mixing/inputs.h"
 #include "ensemble/mixing/mix.h"
 #include "ensemble/model/model_file.h"
+#include "ensemble/review/review_task.h"
 #include "subnetworks/heads/head.h"
 #include "subnetworks/training/estimates.h"
 #include "subnetworks/training/replica_trainer.h"
@@ -31,6 +32,13 @@ struct TaskRunner::JobData {
 };
 
 namespace {
+
+BlobFetcher FetcherOf(TaskHost& host) {
+  return [&host](const std::string& hash) -> absl::StatusOr<Blob> {
+    ASSIGN_OR_RETURN(const SharedBlob shared, host.GetBlob(hash));
+    return shared.blob;
+  };
+}
 
 absl::StatusOr<v1::TrainResult> Deliver(const TrainedFold& trained, const TableShape& shape,
                                         TaskHost& host) {
@@ -62,7 +70,9 @@ absl::Status AttachEarlierModel(const Blob& file, TaskHost& host, v1::TrainResul
 absl::StatusOr<v1::TaskResult> TaskRunner::Run(const v1::Lease& lease, TaskHost& host) {
   absl::StatusOr<v1::TaskResult> result;
   try {
-    result = lease.task().has_mix() ? Mix(lease, host) : Train(lease, host);
+    result = lease.task().has_mix()      ? Mix(lease, host)
+             : lease.task().has_review() ? Review(lease, host)
+                                         : Train(lease, host);
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError(
         "the worker ran out of memory; give it more, or fewer slots");
@@ -110,11 +120,16 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease, TaskHos
                     .seed = task.seed(),
                     .elders = inherited.elders,
                     .elders_drop_out = task.elders().drop_out(),
-                    .sampled_head = bag.head};
+                    .sampled_head = bag.head,
+                    .journal = host.journal(),
+                    // The other folds' steps take just as long.
+                    .times_steps = task.fold() == 0};
   if (task.has_refit()) inputs.refit = task.refit();
   if (builder.has_max_steps()) inputs.max_steps = builder.max_steps();
   if (inherited.teacher) inputs.teacher = &*inherited.teacher;
+  const double filling = SteadySeconds();
   FillStore(builder, inputs);
+  if (inputs.journal != nullptr) inputs.journal->NoteSetUp(filling);
   const double shared_seconds = SteadySeconds() - arrival;
   const std::unique_ptr<ParameterGroup> group =
       lease.has_replica() ? ConnectServers(lease.replica(), dialer_, host) : nullptr;
@@ -132,6 +147,9 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease, TaskHos
   if (!held_out.empty()) {
     train.set_loss(MeanLoss(*MakeHead(dataset.head), trained.held_out_logits.values(),
                             inputs.HeldOutTargets()));
+    // The other families make no checks on the way.
+    if (inputs.journal != nullptr && !builder.has_net() && !builder.has_boosted_trees())
+      inputs.journal->NoteCheck(static_cast<int64_t>(train.steps().taken()), train.loss());
   }
   if (const auto earlier = dataset.earlier_models.find(builder.name());
       fold == 0 && builder.has_predictions() && earlier != dataset.earlier_models.end()) {
@@ -142,18 +160,22 @@ absl::StatusOr<v1::TaskResult> TaskRunner::Train(const v1::Lease& lease, TaskHos
 
 absl::StatusOr<v1::TaskResult> TaskRunner::Mix(const v1::Lease& lease, TaskHost& host) {
   ASSIGN_OR_RETURN(const auto data, Load(lease, host));
-  const auto fetch = [&](const std::string& hash) -> absl::StatusOr<Blob> {
-    ASSIGN_OR_RETURN(const SharedBlob shared, host.GetBlob(hash));
-    return shared.blob;
-  };
-  ASSIGN_OR_RETURN(const MixInputs inputs,
-                   GatherMixInputs(lease.task().mix(), data->dataset, data->held_out, fetch));
+  ASSIGN_OR_RETURN(const MixInputs inputs, GatherMixInputs(lease.task().mix(), data->dataset,
+                                                           data->held_out, FetcherOf(host)));
   v1::TaskResult result;
   *result.mutable_mix() = accrete::Mix(lease.task().mix(), inputs);
   constexpr size_t kLargestResult = 32'000'000;  // It travels as one message.
   if (result.ByteSizeLong() <= kLargestResult) return result;
   return BadInput("the candidates' weights take over ", kLargestResult / 1'000'000,
                   " MB; use narrower last layers, or fewer candidates");
+}
+
+absl::StatusOr<v1::TaskResult> TaskRunner::Review(const v1::Lease& lease, TaskHost& host) {
+  ASSIGN_OR_RETURN(const auto data, Load(lease, host));
+  v1::TaskResult result;
+  ASSIGN_OR_RETURN(*result.mutable_review(),
+                   RunReview(lease.task().review(), data->dataset, FetcherOf(host)));
+  return result;
 }
 
 }  // namespace accrete

@@ -28,6 +28,7 @@ class TaskRunner {
   absl::StatusOr<std::shared_ptr<JobData>> Load(const v1::Lease& lease, TaskHost& host);
   absl::StatusOr<v1::TaskResult> Train(const v1::Lease& lease, TaskHost& host);
   absl::StatusOr<v1::TaskResult> Mix(const v1::Lease& lease, TaskHost& host);
+  absl::StatusOr<v1::TaskResult> Review(const v1::Lease& lease, TaskHost& host);
 
   const ServerDialer dialer_;
   std::mutex mutex_;  // Guards the data of the latest task, which the next one usually shares.

@@ -25,9 +25,16 @@ struct Run {
   double time_used = 0;  // See Trainer::Advance.
 };
 
-absl::StatusOr<Run> Start(const v1::Lease& lease, const TrainerMaker& make, TaskHost& host) {
+absl::StatusOr<Run> SetUp(const TrainerMaker& make, TaskHost& host) {
+  const double start = SteadySeconds();
   Run run;
   ASSIGN_OR_RETURN(run.trainer, make());
+  if (host.journal() != nullptr) host.journal()->NoteSetUp(start);
+  return run;
+}
+
+absl::StatusOr<Run> Start(const v1::Lease& lease, const TrainerMaker& make, TaskHost& host) {
+  ASSIGN_OR_RETURN(Run run, SetUp(make, host));
   if (lease.checkpoint().empty()) return run;
   ASSIGN_OR_RETURN(const SharedBlob saved, host.GetBlob(lease.checkpoint()));
   Checkpoint checkpoint(saved.blob);
@@ -35,8 +42,7 @@ absl::StatusOr<Run> Start(const v1::Lease& lease, const TrainerMaker& make, Task
   if (checkpoint.IsRestored()) return run;
   // It is from another version of accrete.
   run = Run();
-  ASSIGN_OR_RETURN(run.trainer, make());
-  return run;
+  return SetUp(make, host);
 }
 
 // Gives the seconds that it took.

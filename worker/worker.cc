@@ -54,9 +54,8 @@ class Worker::Loop {
         while (Sleep(kHeartbeatSeconds, done) && AwaitRenewal(done)) SendHeartbeat();
       });
       std::vector<std::jthread> slots;
-      for (std::unique_ptr<Executor>& executor : executors_)
-        slots.emplace_back(
-            [this, own = std::move(executor)]() mutable { RunSlot(std::move(own)); });
+      for (int number = 0; std::unique_ptr<Executor> & executor : executors_)
+        slots.emplace_back(&Loop::RunSlot, this, Slot{info_, number++}, std::move(executor));
       AwaitEnd();
     }
     if (connected_ != false) SendHeartbeat(/*leaving=*/true);
@@ -72,14 +71,11 @@ class Worker::Loop {
     for (auto& [lease, task] : running_) task->Give(Order::kDrop);
   }
 
-  void RunSlot(std::unique_ptr<Executor> executor) {
-    for (double idle_since = SteadySeconds(); !ending_.stop_requested();) {
-      if (SteadySeconds() > idle_since + kSecondsBeforeRest) executor->Rest();
+  void RunSlot(Slot slot, std::unique_ptr<Executor> executor) {
+    while (!ending_.stop_requested()) {
+      if (SteadySeconds() > slot.idle_since + kSecondsBeforeRest) executor->Rest();
       if (const absl::Status ready = executor->Prepare(); !ready.ok()) return Fail(ready);
-      if (std::optional<v1::Lease> lease = AskForLease()) {
-        Do(*std::move(lease), *executor);
-        idle_since = SteadySeconds();
-      }
+      if (std::optional<v1::Lease> lease = AskForLease()) Do(*std::move(lease), slot, *executor);
     }
   }
 
@@ -100,13 +96,13 @@ class Worker::Loop {
     return std::move(*response->mutable_lease());
   }
 
-  void Do(v1::Lease lease, Executor& executor) {
-    LeasedTask task(std::move(lease), client_, cache_, shortcut_);
+  void Do(v1::Lease lease, Slot& slot, Executor& executor) {
+    LeasedTask task(std::move(lease), slot, client_, cache_, shortcut_);
     Log("task_started", {{"job", task.lease().job()},
                          {"task", task.lease().task().id()},
                          {"checkpoint", task.lease().checkpoint()}});
     std::unique_lock lock(mutex_);
-    // A mix task has parallel loops, and the job's other slots are waiting for it.
+    // Mixing and a review have parallel loops, and the job's other slots are waiting for them.
     const int idle_slots = info_.slots() - static_cast<int>(running_.size());
     running_[task.lease().id()] = &task;
     if (ending_.stop_requested()) task.Give(Order::kLeave);
@@ -117,7 +113,8 @@ class Worker::Loop {
     const absl::StatusOr<v1::TaskResult> outcome =
         task.order() == Order::kLeave
             ? absl::CancelledError("the worker is stopping")
-            : executor.Run(task.lease(), task, task.lease().task().has_mix() ? idle_slots : 1);
+            : executor.Run(task.lease(), task, task.lease().task().has_train() ? 1 : idle_slots);
+    slot.idle_since = SteadySeconds();
     task.Conclude(outcome);
 
     lock.lock();
@@ -149,12 +146,19 @@ class Worker::Loop {
     request.set_leaving(leaving);
     std::unique_lock lock(mutex_);
     const double now = SteadySeconds();
-    for (const auto& [lease, task] : running_) request.add_leases(lease);
+    const bool is_behind = !unsent_.empty();
+    for (const auto& [lease, task] : running_) {
+      request.add_leases(lease);
+      if (auto activity = is_behind ? std::nullopt : task->TakeActivity())
+        unsent_.push_back(*std::move(activity));
+    }
+    request.mutable_activities()->Assign(unsent_.begin(), unsent_.end());
     lock.unlock();
     const absl::StatusOr<v1::HeartbeatResponse> response = client_.Heartbeat(request);
     if (IsRefusal(response.status())) Fail(response.status());
     if (!response.ok()) return;
     lock.lock();
+    unsent_.clear();
     for (const auto& [lease, task] : running_) {
       task->NoteRenewal(now);
       if (std::ranges::count(response->recalled(), lease) > 0) task->Give(Order::kYield);
@@ -184,6 +188,7 @@ class Worker::Loop {
   std::condition_variable_any started_;  // Notified of a task's start, and the next of its end.
   std::condition_variable_any ended_;
   std::map<std::string, LeasedTask*> running_;  // By lease.
+  std::vector<v1::Activity> unsent_;            // Until a heartbeat gets through.
   absl::Status failure_;
 };
 

@@ -44,13 +44,14 @@ class Client::Patience {
   }
 
   template <typename Attempt>
-  auto Insist(Attempt attempt) {
-    return Retry(attempt, [this](const absl::Status& failure) {
+  auto Insist(Attempt attempt, const std::stop_token& stop = {}) {
+    const auto is_worth_retrying = [this](const absl::Status& failure) {
       if (!absl::IsUnavailable(failure)) return false;
       if (!away_since_ && on_outage_) on_outage_(failure);
       if (!away_since_) away_since_ = SteadySeconds();
       return SteadySeconds() < *away_since_ + seconds_;
-    });
+    };
+    return Retry(attempt, is_worth_retrying, stop);
   }
 
  private:
@@ -140,21 +141,33 @@ absl::StatusOr<std::vector<v1::IterationReport>> Client::Reports(const std::stri
 }
 
 absl::StatusOr<v1::JobStatus> Client::Wait(const std::string& job, const Observer& observer) const {
+  return Wait(job, observer, WaitOptions());
+}
+
+absl::StatusOr<v1::JobStatus> Client::Wait(const std::string& job, const Observer& observer,
+                                           const WaitOptions& options) const {
   v1::WatchJobRequest request;
   request.set_id(job);
+  if (options.with_activity) request.mutable_activity_from();
   v1::JobStatus last;
   Patience patience(on_outage_, std::numeric_limits<double>::infinity());
-  RETURN_IF_ERROR(patience.Insist([&] {
+  const absl::Status stopped = absl::CancelledError("the wait was interrupted; the job goes on");
+  const auto watch = [&] {
     Stub stub(channel_.transport());
     const auto call = channel_.NewCall();
+    const std::stop_callback cancel(options.stop, [&] { call->TryCancel(); });
     const auto take = [&](const v1::JobUpdate& update) {
       patience.Heard();
       if (update.has_status()) last = update.status();
       if (update.has_report()) request.set_first_iteration(update.report().iteration() + 1);
+      if (update.has_activity()) *request.mutable_activity_from() = update.activity().next();
       return observer ? observer(update) : absl::OkStatus();
     };
-    return channel_.Outcome(ReadStream(*stub.WatchJob(call.get(), request), *call, take));
-  }));
+    const grpc::Status ended = ReadStream(*stub.WatchJob(call.get(), request), *call, take);
+    return options.stop.stop_requested() ? stopped : channel_.Outcome(ended);
+  };
+  const absl::Status watched = patience.Insist(watch, options.stop);
+  if (!watched.ok()) return options.stop.stop_requested() ? stopped : watched;
   return last;
 }
 
@@ -197,6 +210,10 @@ absl::StatusOr<Blob> Client::Download(const std::string& job) const {
   v1::DownloadModelRequest request;
   request.set_id(job);
   return Fetch(&Stub::DownloadModel, request);
+}
+
+absl::StatusOr<v1::Task> Client::GetReviewTask(const std::string& job) const {
+  return channel_.Call(&Stub::GetReviewTask, Named(job), kCallSeconds);
 }
 
 absl::StatusOr<v1::Entries> Client::GetEntries(const std::string& job) const {

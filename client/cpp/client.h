@@ -2,6 +2,7 @@
 #define ACCRETE_CLIENT_CPP_CLIENT_H_
 
 #include <functional>
+#include <stop_token>
 #include <string>
 #include <utility>
 #include <vector>
@@ -58,6 +59,12 @@ class Client {
   // status several times a second. An error from it ends the wait.
   using Observer = std::function<absl::Status(const v1::JobUpdate&)>;
   absl::StatusOr<v1::JobStatus> Wait(const std::string& job, const Observer& observer = {}) const;
+  struct WaitOptions {
+    bool with_activity = false;  // The observer also gets what the job's slots are doing.
+    std::stop_token stop;        // Ends the wait with Cancelled, and leaves the job as it is.
+  };
+  absl::StatusOr<v1::JobStatus> Wait(const std::string& job, const Observer& observer,
+                                     const WaitOptions& options) const;
 
   absl::StatusOr<v1::JobStatus> Cancel(const std::string& job) const;
   absl::StatusOr<v1::JobStatus> Resume(v1::ResumeJobRequest request) const;
@@ -66,9 +73,13 @@ class Client {
   // The bytes of a model file, for the best model so far.
   absl::StatusOr<Blob> Download(const std::string& job) const;
 
+  // For a job that has ended with a model.
+  absl::StatusOr<v1::Task> GetReviewTask(const std::string& job) const;
+  // One that the review needs, if the model has none, or that the entries name.
+  absl::StatusOr<Blob> DownloadBlob(const std::string& job, const std::string& hash) const;
+
   // For a job whose status has a question.
   absl::StatusOr<v1::Entries> GetEntries(const std::string& job) const;
-  absl::StatusOr<Blob> DownloadBlob(const std::string& job, const std::string& hash) const;
   absl::Status Answer(const v1::UserAnswer& answer) const;
 
   // These need an administrator's token.

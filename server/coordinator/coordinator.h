@@ -41,11 +41,12 @@ class Coordinator {
   Datasets datasets_{*store_, options_.clock};
   Ledger ledger_{*store_, options_};
   Metrics metrics_;
-  JobDesk desk_{*store_, datasets_, ledger_, options_};
-  Shares shares_;
+  ActivityLog activity_{options_.max_activity_bytes};
+  JobDesk desk_{*store_, datasets_, ledger_, activity_, options_};
+  FairShares shares_;
   Leases leases_{ledger_, metrics_, options_};
   Dealer dealer_{ledger_, leases_, shares_, metrics_, options_};
-  Dispatcher dispatcher_{*store_, ledger_, leases_, dealer_, metrics_, options_};
+  Dispatcher dispatcher_{*store_, ledger_, leases_, dealer_, metrics_, activity_, options_};
   RosterDesk roster_{ledger_, leases_, dealer_, metrics_, options_};
   Overseer overseer_{ledger_, leases_, shares_, metrics_, options_};
   double next_sweep_ = 0;

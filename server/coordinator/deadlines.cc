@@ -23,7 +23,7 @@ constexpr double kShareBeforeRefit = 0.4;
 }  // namespace
 
 Deadlines::Deadlines(double limit, const Search& search, double mixing_seconds, int slots)
-    : limit_(limit), mixing_(mixing_seconds) {
+    : limit_(limit), mixing_(mixing_seconds), reviewing_(search.ReviewSeconds()) {
   if (const v1::CandidateReport* incumbent = search.incumbent())
     writing_ = kSecondsPerByte * static_cast<double>(incumbent->cost().bytes());
   if (!search.shape().IsRefitted()) return;
@@ -40,7 +40,7 @@ Deadlines::Deadlines(double limit, const Search& search, double mixing_seconds, 
 double Deadlines::End() const { return limit_ - writing_; }
 
 double Deadlines::TrainingCutoff() const {
-  return End() - kMixingMargin * mixing_ - 0.002 * limit_;
+  return End() - reviewing_ - kMixingMargin * mixing_ - 0.002 * limit_;
 }
 
 double Deadlines::TrainingTarget(double now) const {

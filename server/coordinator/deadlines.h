@@ -16,7 +16,7 @@ class Deadlines {
 
   // When the model must be final, for its file to be written in time.
   double End() const;
-  // When training that is not over is dropped, to leave time for mixing.
+  // When training that is not over is dropped, to leave time for mixing and the review.
   double TrainingCutoff() const;
   // When an iteration that starts at `now` should have finished training. It leaves room for each
   // task's last step, and for refitting both the members and what this iteration adds to them.
@@ -25,6 +25,7 @@ class Deadlines {
  private:
   double limit_;
   double mixing_;
+  double reviewing_;
   double writing_ = 0;
   double refitting_ = 0;
   double most_refitting_ = 0;

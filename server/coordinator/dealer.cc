@@ -18,7 +18,7 @@ double HeartbeatSeconds(size_t workers, double lease_seconds) {
 
 }  // namespace
 
-Dealer::Dealer(Ledger& ledger, Leases& leases, const Shares& shares, Metrics& metrics,
+Dealer::Dealer(Ledger& ledger, Leases& leases, const FairShares& shares, Metrics& metrics,
                const CoordinatorOptions& options)
     : ledger_(ledger), leases_(leases), shares_(shares), metrics_(metrics), options_(options) {
   ledger_.set_listener([this] { Wake(); });
@@ -131,6 +131,7 @@ v1::LeaseTaskResponse Dealer::Start(const Held& held, const Request& request) {
   v1::LeaseTaskResponse response;
   v1::Lease& lease = *response.mutable_lease() = job.StartTask(held.place, holder, moment);
   lease.set_checkpoint_seconds(options_.checkpoint_seconds);
+  if (options_.max_activity_bytes > 0) lease.set_given_at(UnixSeconds());
   lease.set_heartbeat_seconds(
       HeartbeatSeconds(ledger_.fleet().workers().size(), leases_.Length(job)));
   if (!held.task().group().servers().empty()) {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "accrete/v1/services.pb.h"
+#include "server/coordinator/fair_shares.h"
 #include "server/coordinator/leases.h"
-#include "server/coordinator/shares.h"
 
 namespace accrete {
 
@@ -29,7 +29,7 @@ class Dealer {
   };
 
   // All five outlive the dealer.
-  Dealer(Ledger& ledger, Leases& leases, const Shares& shares, Metrics& metrics,
+  Dealer(Ledger& ledger, Leases& leases, const FairShares& shares, Metrics& metrics,
          const CoordinatorOptions& options);
 
   // It takes the ledger's lock, which the others need.
@@ -56,7 +56,7 @@ class Dealer {
 
   Ledger& ledger_;
   Leases& leases_;
-  const Shares& shares_;
+  const FairShares& shares_;
   Metrics& metrics_;
   const CoordinatorOptions& options_;
   std::list<Waiter*> line_;

@@ -22,6 +22,9 @@ absl::Status CheckAreInputs(const v1::TaskRecord& record, const std::vector<std:
   }
   const v1::Elders& elders = record.task().train().elders();
   inputs.insert(elders.models().begin(), elders.models().end());
+  const v1::ReviewTask& review = record.task().review();
+  inputs.insert(review.logits().begin(), review.logits().end());
+  inputs.insert(review.models().begin(), review.models().end());
   inputs.erase("");
   if (std::ranges::all_of(hashes, [&](const std::string& hash) { return inputs.contains(hash); }))
     return absl::OkStatus();
@@ -66,6 +69,7 @@ v1::HeartbeatResponse Dispatcher::Heartbeat(const v1::TokenInfo& caller,
     ledger_.fleet().Note(request.worker(), options_.clock());
   }
   v1::HeartbeatResponse response;
+  std::set<std::string> jobs;
   for (const std::string& id : request.leases()) {
     const absl::StatusOr<Held> held = leases_.Find(caller, id);
     if (!held.ok()) {
@@ -75,6 +79,11 @@ v1::HeartbeatResponse Dispatcher::Heartbeat(const v1::TokenInfo& caller,
     Leases::Term& term = leases_.TermOf(*held);
     term.expires = options_.clock() + leases_.Length(*held->job);
     if (term.recalled) response.add_recalled(id);
+    if (!request.activities().empty()) jobs.insert(held->job->id());
+  }
+  for (const v1::Activity& activity : request.activities()) {
+    jobs.contains(activity.job()) ? activity_.Add(caller.id(), activity)
+                                  : activity_.AddLate(caller.id(), activity);
   }
   return response;
 }
@@ -182,15 +191,30 @@ absl::Status Dispatcher::RecordUpload(const v1::TokenInfo& caller,
 
 absl::Status Dispatcher::CompleteTask(const v1::TokenInfo& caller,
                                       const v1::CompleteTaskRequest& request) {
+  absl::Status recorded = RecordOutcome(caller, request);
+  if (absl::IsAborted(recorded)) activity_.AddLate(caller.id(), request.activity());
+  return recorded;
+}
+
+absl::Status Dispatcher::RecordOutcome(const v1::TokenInfo& caller,
+                                       const v1::CompleteTaskRequest& request) {
   if (request.has_result() || request.has_crash()) {
     return Change(caller, request.lease(), [&](const Held& held) -> absl::StatusOr<Sequel> {
+      RecordActivity(caller, held, request);
       if (request.has_crash()) return RecordCrash(held, request.crash());
       return RecordResult(held, request.result());
     });
   }
   const Ledger::Lock lock = ledger_.TakeLock();
   ASSIGN_OR_RETURN(const Held held, leases_.Find(caller, request.lease()));
+  RecordActivity(caller, held, request);
   return leases_.Requeue(held, Metrics::Retry::kHandedBack);
+}
+
+// It comes before the commit, so a watcher that has a report has the activity behind it too.
+void Dispatcher::RecordActivity(const v1::TokenInfo& caller, const Held& held,
+                                const v1::CompleteTaskRequest& request) {
+  if (request.activity().job() == held.job->id()) activity_.Add(caller.id(), request.activity());
 }
 
 absl::StatusOr<Dispatcher::Sequel> Dispatcher::RecordResult(const Held& held,

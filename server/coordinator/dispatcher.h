@@ -6,6 +6,7 @@
 #include <string>
 
 #include "accrete/v1/services.pb.h"
+#include "server/coordinator/activity_log.h"
 #include "server/coordinator/dealer.h"
 #include "server/coordinator/leases.h"
 #include "server/coordinator/upload.h"
@@ -16,14 +17,15 @@ namespace accrete {
 // A `caller` has been authenticated. Thread-safe.
 class Dispatcher {
  public:
-  // All six outlive the dispatcher.
+  // All seven outlive the dispatcher.
   Dispatcher(Store& store, Ledger& ledger, Leases& leases, Dealer& dealer, Metrics& metrics,
-             const CoordinatorOptions& options)
+             ActivityLog& activity, const CoordinatorOptions& options)
       : store_(store),
         ledger_(ledger),
         leases_(leases),
         dealer_(dealer),
         metrics_(metrics),
+        activity_(activity),
         options_(options) {}
 
   // Waits up to `wait` seconds for a task. `is_there` is as for a Dealer.
@@ -43,6 +45,7 @@ class Dispatcher {
   void Close();
 
  private:
+  absl::Status RecordOutcome(const v1::TokenInfo& caller, const v1::CompleteTaskRequest& request);
   absl::Status RecordUpload(const v1::TokenInfo& caller, const v1::UploadRequest::Start& start,
                             const absl::Status& written);
   absl::Status RecordDamage(const v1::TokenInfo& caller, const v1::GetBlobRequest& request,
@@ -56,6 +59,8 @@ class Dispatcher {
 
   // These need the ledger's lock.
   void Dismiss(const v1::TokenInfo& caller, const std::string& worker);
+  void RecordActivity(const v1::TokenInfo& caller, const Held& held,
+                      const v1::CompleteTaskRequest& request);
   Sequel RecordCrash(const Held& held, const std::string& crash);
   absl::StatusOr<Sequel> RecordResult(const Held& held, const v1::TaskResult& result);
 
@@ -64,6 +69,7 @@ class Dispatcher {
   Leases& leases_;
   Dealer& dealer_;
   Metrics& metrics_;
+  ActivityLog& activity_;
   const CoordinatorOptions& options_;
 };
 

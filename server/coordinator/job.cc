@@ -21,6 +21,7 @@ uint64_t EstimateMemory(const v1::Task& task, const TableShape& shape) {
 }
 
 bool IsTraining(const v1::TaskRecord& row) { return row.task().has_train(); }
+bool IsReview(const v1::TaskRecord& row) { return row.task().has_review(); }
 
 }  // namespace
 
@@ -40,7 +41,7 @@ void Job::FinishTask(size_t place, const v1::TaskResult& result, Moment moment) 
   finished.set_seconds(finished.seconds() + whole - shared);
   *finished.mutable_result() = result;
   search_.Record(finished.task(), result, finished.seconds());
-  if (record_.phase() == v1::JobRecord::REFITTING) return SkipLateRefits(moment.now);
+  if (record_.phase() == v1::JobRecord::CLOSING) return SkipLateRefits(moment.now);
 
   if (finished.task().has_mix()) {
     record_.set_mixing_seconds(std::max(0.8 * record_.mixing_seconds(), finished.seconds()));
@@ -57,13 +58,12 @@ bool Job::Tick(Moment moment) {
   const double grace = 0.35 + 0.005 * deadlines_->limit();
   const double elapsed = clock_.Elapsed(moment.now);
   const bool ends_training =
-      record_.phase() != v1::JobRecord::REFITTING && elapsed >= deadlines_->TrainingCutoff() &&
+      record_.phase() != v1::JobRecord::CLOSING && elapsed >= deadlines_->TrainingCutoff() &&
       (search_.HasWholeSubnetwork() || elapsed >= deadlines_->TrainingCutoff() + grace) &&
       !tasks_.Select(IsTraining).empty();
   if (ends_training) GiveUpTraining("the time ran out before all its folds were trained", moment);
-  const double overrun = search_.incumbent() == nullptr             ? 2 * grace
-                         : record_.phase() == v1::JobRecord::MIXING ? grace
-                                                                    : 0;
+  const bool sums_up = record_.phase() == v1::JobRecord::MIXING || !tasks_.Select(IsReview).empty();
+  const double overrun = search_.incumbent() == nullptr ? 2 * grace : sums_up ? grace : 0;
   if (!ended() && elapsed >= deadlines_->End() + overrun) EndOnTime(moment.now);
   return ends_training || ended();
 }
@@ -71,7 +71,7 @@ bool Job::Tick(Moment moment) {
 bool Job::SetQueueAside(const std::string& reason, Moment moment) {
   if (!deadlines_ || record_.phase() == v1::JobRecord::MIXING || !tasks_.leased().empty())
     return false;
-  if (record_.phase() == v1::JobRecord::REFITTING) {
+  if (record_.phase() == v1::JobRecord::CLOSING) {
     End(v1::JobStatus::FINISHED, record_.closing_reason(), moment.now);
     return true;
   }
@@ -159,21 +159,21 @@ void Job::AfterIteration(Moment moment) {
   const bool is_late = !reason || (deadlines_ && FreeSeconds(moment) <= deadlines_->limit() / 100);
   if (search_.incumbent() == nullptr)
     return is_late ? EndOnTime(moment.now) : End(v1::JobStatus::FAILED, *reason, moment.now);
-  Refit(is_late ? kOnTime : *reason, moment.now);
+  Close(is_late ? kOnTime : *reason, moment.now);
 }
 
-void Job::Refit(const std::string& closing_reason, double now) {
-  record_.set_phase(v1::JobRecord::REFITTING);
-  ListTasks(search_.BeginRefit());
-  record_.set_closing_reason(closing_reason);
+void Job::Close(const std::string& reason, double now) {
+  record_.set_phase(v1::JobRecord::CLOSING);
+  ListTasks(search_.BeginClosing());
+  record_.set_closing_reason(reason);
   SkipLateRefits(now);
 }
 
 // A refit cannot be cut short, so one that would not end in time is left out.
 void Job::SkipLateRefits(double now) {
   const std::vector<size_t> late = tasks_.Select([&](const v1::TaskRecord& row) {
-    return deadlines_ && row.state() == v1::TaskRecord::QUEUED && !row.is_copy() &&
-           clock_.Elapsed(now) + row.expected_seconds() > deadlines_->End();
+    return deadlines_ && IsTraining(row) && row.state() == v1::TaskRecord::QUEUED &&
+           !row.is_copy() && clock_.Elapsed(now) + row.expected_seconds() > deadlines_->End();
   });
   for (const size_t place : late) tasks_.Drop(tasks_.CopiesOf(place));
   tasks_.Drop(late);

@@ -104,7 +104,7 @@ class Job {
   void GiveUpTraining(const std::string& failure, Moment moment);
   void MixWhatIsReady(Moment moment);
   void AfterIteration(Moment moment);
-  void Refit(const std::string& closing_reason, double now);
+  void Close(const std::string& reason, double now);
   void SkipLateRefits(double now);
   void EndOnTime(double now);
   absl::Status ExtendLimits(const v1::ResumeJobRequest& request, double elapsed);

@@ -9,7 +9,6 @@
 #include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "ensemble/model/model_file.h"
 #include "ensemble/search/selection.h"
 #include "proto/spec/resolve.h"
 #include "server/coordinator/admission.h"
@@ -164,6 +163,15 @@ absl::StatusOr<JobDesk::News> JobDesk::ReadNews(const v1::TokenInfo& caller, con
   return news;
 }
 
+absl::StatusOr<v1::ActivityPage> JobDesk::ReadActivity(const v1::TokenInfo& caller,
+                                                       const std::string& id,
+                                                       const v1::Bookmark& from) {
+  Ledger::Lock lock = ledger_.TakeLock();
+  RETURN_IF_ERROR(ReadOwnJob(caller, id).status());
+  lock.unlock();
+  return activity_.Read(id, from);
+}
+
 absl::StatusOr<v1::JobStatus> JobDesk::Cancel(const v1::TokenInfo& caller, const std::string& id) {
   const Ledger::Lock lock = ledger_.TakeLock();
   ASSIGN_OR_RETURN(const v1::JobRecord record, ReadOwnJob(caller, id));
@@ -198,48 +206,11 @@ absl::Status JobDesk::Delete(const v1::TokenInfo& caller, const std::string& id)
     if (ledger_.FindUnfinished(id) != nullptr) return HasNotEnded(id);
     RETURN_IF_ERROR(ledger_.table().Delete(id));
     ledger_.Forget(id);
+    activity_.Forget(id);
   }
   Log("job_deleted", {{"job", id}, {"user", caller.user()}});
   store_.Collect();
   return absl::OkStatus();
-}
-
-absl::StatusOr<JobDesk::Model> JobDesk::OpenModel(const v1::TokenInfo& caller,
-                                                  const std::string& id) {
-  const Ledger::Lock lock = ledger_.TakeLock();
-  ASSIGN_OR_RETURN(const v1::JobRecord record, ReadOwnJob(caller, id));
-  if (const std::string& reason = record.status().reason(); !record.status().has_model()) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("job ", id, " has no model",
-                     reason.empty() ? " yet; `accrete wait` waits for it" : ": " + reason));
-  }
-  ASSIGN_OR_RETURN(const Ledger::JobPointer job, ledger_.Open(id));
-  const v1::Manifest manifest = job->search().Manifest();
-  Hasher version;
-  version.Add(manifest.SerializeAsString());
-  std::vector<Source> folds;
-  for (const std::string& hash : job->search().ModelBlobs()) {
-    ASSIGN_OR_RETURN(folds.emplace_back(), store_.blobs().Read(hash));
-    version.Add(hash);
-  }
-  return Model{StreamModel(manifest, std::move(folds)), version.Finish()};
-}
-
-absl::StatusOr<JobDesk::HeldOut> JobDesk::ReadHeldOut(const std::string& id) {
-  const Ledger::Lock lock = ledger_.TakeLock();
-  ASSIGN_OR_RETURN(const Ledger::JobPointer job, ledger_.Open(id));
-  const Search& search = job->search();
-  if (search.incumbent() == nullptr)
-    return absl::FailedPreconditionError(absl::StrCat("job ", id, " has no model"));
-  HeldOut held_out{*search.incumbent()};
-  ASSIGN_OR_RETURN(held_out.dataset, store_.blobs().ReadIfWithin(search.dataset(), SIZE_MAX));
-  for (const std::vector<std::string>& hashes : search.HeldOutBlobs()) {
-    std::vector<Blob>& folds = held_out.logits.emplace_back();
-    for (const std::string& hash : hashes) {
-      ASSIGN_OR_RETURN(folds.emplace_back(), store_.blobs().ReadIfWithin(hash, SIZE_MAX));
-    }
-  }
-  return held_out;
 }
 
 absl::StatusOr<v1::JobRecord> JobDesk::ReadOwnJob(const v1::TokenInfo& caller,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "accrete/v1/services.pb.h"
+#include "server/coordinator/activity_log.h"
 #include "server/coordinator/ledger.h"
 #include "server/coordinator/upload.h"
 #include "server/store/datasets.h"
@@ -17,9 +18,14 @@ namespace accrete {
 // A `caller` has been authenticated. Thread-safe.
 class JobDesk {
  public:
-  // All four outlive the desk.
-  JobDesk(Store& store, Datasets& datasets, Ledger& ledger, const CoordinatorOptions& options)
-      : store_(store), datasets_(datasets), ledger_(ledger), options_(options) {}
+  // All five outlive the desk.
+  JobDesk(Store& store, Datasets& datasets, Ledger& ledger, ActivityLog& activity,
+          const CoordinatorOptions& options)
+      : store_(store),
+        datasets_(datasets),
+        ledger_(ledger),
+        activity_(activity),
+        options_(options) {}
 
   // Null as for Upload::Begin.
   absl::StatusOr<std::unique_ptr<Upload>> BeginUpload(const v1::TokenInfo& caller,
@@ -40,6 +46,8 @@ class JobDesk {
   // to be such a report or for the job to end.
   absl::StatusOr<News> ReadNews(const v1::TokenInfo& caller, const std::string& id, size_t first,
                                 double wait);
+  absl::StatusOr<v1::ActivityPage> ReadActivity(const v1::TokenInfo& caller, const std::string& id,
+                                                const v1::Bookmark& from);
 
   absl::StatusOr<v1::JobStatus> Cancel(const v1::TokenInfo& caller, const std::string& id);
   absl::StatusOr<v1::JobStatus> Resume(const v1::TokenInfo& caller,
@@ -52,18 +60,12 @@ class JobDesk {
   };
   absl::StatusOr<Model> OpenModel(const v1::TokenInfo& caller, const std::string& id);
 
-  // What the held-out predictions of that model are made from. Only `fit` asks, in its own process.
-  struct HeldOut {
-    v1::CandidateReport winner;
-    Blob dataset;
-    std::vector<std::vector<Blob>> logits;  // By member and fold.
-  };
-  absl::StatusOr<HeldOut> ReadHeldOut(const std::string& id);
+  absl::StatusOr<v1::Task> PlanReview(const v1::TokenInfo& caller, const std::string& id);
+  absl::StatusOr<Source> OpenBlob(const v1::TokenInfo& caller,
+                                  const v1::DownloadBlobRequest& request);
 
   // For user code.
   absl::StatusOr<v1::Entries> ListEntries(const v1::TokenInfo& caller, const std::string& id);
-  absl::StatusOr<Source> OpenBlob(const v1::TokenInfo& caller,
-                                  const v1::DownloadBlobRequest& request);
   absl::StatusOr<v1::JobStatus> Answer(const v1::TokenInfo& caller, const v1::UserAnswer& answer);
 
  private:
@@ -74,12 +76,18 @@ class JobDesk {
   absl::StatusOr<Ledger::JobPointer> FindAsking(const v1::TokenInfo& caller, const std::string& id,
                                                 v1::JobStatus::Question question,
                                                 std::optional<int> iteration = {});
+  absl::StatusOr<Ledger::JobPointer> OpenWithModel(const v1::TokenInfo& caller,
+                                                   const std::string& id);
+  // Of the blobs that the job's owner has a use for at present.
+  absl::StatusOr<std::vector<std::string>> ListOfferedHashes(const v1::TokenInfo& caller,
+                                                             const std::string& id);
   absl::StatusOr<v1::JobRecord> ReadOwnJob(const v1::TokenInfo& caller, const std::string& id);
   absl::Status CheckRoomForJob(const std::string& owner) const;
 
   Store& store_;
   Datasets& datasets_;
   Ledger& ledger_;
+  ActivityLog& activity_;
   const CoordinatorOptions& options_;
 };
 

@@ -1,6 +1,5 @@
 // The calls by which a user's own code serves its job.
 
-#include <algorithm>
 #include <set>
 
 #include "base/status.h"
@@ -29,17 +28,6 @@ absl::StatusOr<v1::Entries> JobDesk::ListEntries(const v1::TokenInfo& caller,
   const Ledger::Lock lock = ledger_.TakeLock();
   ASSIGN_OR_RETURN(const Ledger::JobPointer job, FindAsking(caller, id, v1::JobStatus::SCORES));
   return job->search().ListEntries();
-}
-
-absl::StatusOr<Source> JobDesk::OpenBlob(const v1::TokenInfo& caller,
-                                         const v1::DownloadBlobRequest& request) {
-  ASSIGN_OR_RETURN(const v1::Entries list, ListEntries(caller, request.id()));
-  const auto names_it = [&](const v1::Entries::Entry& entry) {
-    return std::ranges::count(entry.logits(), request.hash()) > 0;
-  };
-  if (request.hash() == list.dataset() || std::ranges::any_of(list.entries(), names_it))
-    return store_.blobs().Read(request.hash());
-  return absl::FailedPreconditionError("the job's entries name no such blob");
 }
 
 // They are checked as a recipe would be, which takes long enough to do without the lock.

@@ -22,7 +22,7 @@ void Job::TakeBuilders(const std::vector<v1::Builder>& builders, Moment moment) 
   const bool has_members = search_.reports().empty() && !search_.spec().foreign_members().empty();
   if (!builders.empty() || has_members) return BeginIteration(moment, builders);
   if (search_.incumbent() == nullptr) return End(v1::JobStatus::FAILED, kNoBuilders, moment.now);
-  Refit(kNoBuilders, moment.now);
+  Close(kNoBuilders, moment.now);
 }
 
 absl::Status Job::TakeScores(const v1::UserAnswer& answer, Moment moment) {

@@ -41,7 +41,7 @@ absl::Status Job::Resume(const v1::ResumeJobRequest& request, Moment moment) {
 
   PlanDeadlines(moment.slots);
   if (search_.CountOpenIterations() == 0) {
-    tasks_.Drop(std::vector(tasks_.queued()));  // Any refits.
+    tasks_.Drop(std::vector(tasks_.queued()));  // Any that were to close the job.
     record_.set_phase(v1::JobRecord::TRAINING);
     BeginIteration(moment);
   } else {

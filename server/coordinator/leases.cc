@@ -13,6 +13,7 @@ namespace {
 
 std::string NameOf(const v1::Task& task) {
   if (task.has_mix()) return "mix";
+  if (task.has_review()) return "review";
   return absl::StrCat(
       task.train().subnetwork(), ", ",
       task.train().has_refit() ? "refit" : absl::StrCat("fold ", task.train().fold()));

@@ -49,6 +49,7 @@ struct Metrics::Series {
                                      Retries("straggled"), Retries("server_lost")};
   Histogram& training = TaskSeconds("train");
   Histogram& mixing = TaskSeconds("mix");
+  Histogram& reviewing = TaskSeconds("review");
 };
 
 Metrics::Metrics() : series_(std::make_unique<Series>()) {}
@@ -63,6 +64,7 @@ void Metrics::NoteRetry(Retry cause) { series_->retries[static_cast<size_t>(caus
 
 void Metrics::NoteTask(const v1::Task& task, bool failed, double seconds) {
   if (failed) return series_->failures.Increment();
+  if (task.has_review()) return series_->reviewing.Observe(seconds);
   (task.has_mix() ? series_->mixing : series_->training).Observe(seconds);
 }
 

@@ -16,6 +16,7 @@ struct CoordinatorOptions {
   double checkpoint_seconds = 30;  // 0 is never.
 
   uint64_t max_upload_bytes = 16'000'000'000;
+  uint64_t max_activity_bytes = 32'000'000;  // With 0, workers are not asked for any.
   // These two are for each user.
   size_t max_jobs = 1000;  // Unfinished ones. Uploads that await their jobs have the same limit.
   size_t max_streams = 100;

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "server/coordinator/fair_shares.h"
 #include "server/coordinator/leases.h"
-#include "server/coordinator/shares.h"
 
 namespace accrete {
 
@@ -13,7 +13,7 @@ namespace accrete {
 class Overseer {
  public:
   // All five outlive the overseer.
-  Overseer(Ledger& ledger, Leases& leases, Shares& shares, Metrics& metrics,
+  Overseer(Ledger& ledger, Leases& leases, FairShares& shares, Metrics& metrics,
            const CoordinatorOptions& options)
       : ledger_(ledger), leases_(leases), shares_(shares), metrics_(metrics), options_(options) {}
 
@@ -27,7 +27,7 @@ class Overseer {
 
   Ledger& ledger_;
   Leases& leases_;
-  Shares& shares_;
+  FairShares& shares_;
   Metrics& metrics_;
   const CoordinatorOptions& options_;
   std::optional<double> last_sweep_;

@@ -69,10 +69,13 @@ class SearchService : public v1::SearchService::Service {
   grpc::Status WatchJob(ServerContext* context, const v1::WatchJobRequest* request,
                         ServerWriter<v1::JobUpdate>* writer) override {
     return gate_.AdmitStream(context, [&](Caller caller) {
+      v1::Bookmark activity_from = request->activity_from();
       for (size_t next = request->first_iteration();;) {
         ASSIGN_OR_RETURN(JobDesk::News news,
                          desk_.ReadNews(caller, request->id(), next, kWatchSeconds));
         RETURN_IF_ERROR(gate_.Recheck(context));
+        if (request->has_activity_from())
+          RETURN_IF_ERROR(SendActivity(context, caller, request->id(), activity_from, *writer));
         v1::JobUpdate update;
         for (v1::IterationReport& report : news.reports) {
           *update.mutable_report() = std::move(report);
@@ -113,6 +116,12 @@ class SearchService : public v1::SearchService::Service {
     });
   }
 
+  grpc::Status GetReviewTask(ServerContext* context, const v1::JobName* job,
+                             v1::Task* task) override {
+    return gate_.Answer(context, task,
+                        [&](Caller caller) { return desk_.PlanReview(caller, job->id()); });
+  }
+
   grpc::Status GetEntries(ServerContext* context, const v1::JobName* job,
                           v1::Entries* entries) override {
     return gate_.Answer(context, entries,
@@ -135,6 +144,18 @@ class SearchService : public v1::SearchService::Service {
   }
 
  private:
+  // All that there is, and moves the bookmark past it.
+  absl::Status SendActivity(ServerContext* context, Caller caller, const std::string& job,
+                            v1::Bookmark& from, ServerWriter<v1::JobUpdate>& writer) {
+    for (v1::JobUpdate update;;) {
+      ASSIGN_OR_RETURN(*update.mutable_activity(), desk_.ReadActivity(caller, job, from));
+      if (update.activity().activities().empty()) return absl::OkStatus();
+      writer.Write(update);
+      from = update.activity().next();
+      RETURN_IF_ERROR(gate_.Recheck(context));
+    }
+  }
+
   JobDesk& desk_;
   Gate gate_;
 };

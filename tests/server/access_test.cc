@@ -41,6 +41,7 @@ const std::map<std::string, Rule> kRules = {
     {"ResumeJob", {"id: '$job' iterations: 1", grpc::NOT_FOUND}},
     {"DeleteJob", {"id: '$job'", grpc::NOT_FOUND}},
     {"DownloadModel", {"id: '$job'", grpc::NOT_FOUND}},
+    {"GetReviewTask", {"id: '$job'", grpc::NOT_FOUND}},
     {"GetEntries", {"id: '$job'", grpc::NOT_FOUND, grpc::FAILED_PRECONDITION}},
     {"DownloadBlob", {"id: '$job' hash: '$table'", grpc::NOT_FOUND, grpc::FAILED_PRECONDITION}},
     {"AnswerQuestion",

@@ -83,6 +83,7 @@ v1::TaskResult ResultOf(const v1::Task& task) {
   v1::TaskResult result;
   if (task.has_train()) *result.mutable_train() = Train(task);
   if (task.has_mix()) *result.mutable_mix() = Mix(task.mix());
+  if (task.has_review()) result.mutable_review()->set_loss(task.review().ensemble().objective());
   return result;
 }
 

@@ -88,7 +88,7 @@ TEST_F(DealingTest, DropsTheOpenIterationsOfASearchThatEnds) {
   const std::string job = Submit("iterations: 9\nlookahead: 3");
   Must(desk().Cancel(user_, job));
   Must(Resume(job, "", 1));
-  CompleteNext(4 + 1);
+  CompleteNext(4 + 1 + 1);
   EXPECT_EQ(Read(job).status.state(), v1::JobStatus::FINISHED);
   Pass(1);
   EXPECT_EQ(CountBlobs(), 1 + 2 * 2);

@@ -34,6 +34,36 @@ TEST_F(JobDeskTest, GrantsNothingForKnowingAHash) {
   Must(Fetch(Lease(), Hash(Table().bytes())));
 }
 
+TEST_F(JobDeskTest, OffersAReviewsBlobsToTheOwnerOfAJobThatEndedWithoutOne) {
+  const std::string job = Submit("iterations: 1");
+  const auto download = [&](const v1::TokenInfo& caller, const std::string& hash) {
+    v1::DownloadBlobRequest request;
+    request.set_id(job);
+    request.set_hash(hash);
+    return desk().OpenBlob(caller, request).status();
+  };
+  const std::string table = Hash(Table().bytes());
+  CompleteNext(5);
+  EXPECT_TRUE(absl::IsFailedPrecondition(desk().PlanReview(user_, job).status()));
+  EXPECT_TRUE(absl::IsFailedPrecondition(download(user_, table)));
+
+  Must(desk().Cancel(user_, job));
+  const v1::Task task = Must(desk().PlanReview(user_, job));
+  EXPECT_TRUE(absl::IsNotFound(desk().PlanReview(Caller("ben"), job).status()));
+  for (const std::string& hash : {table, task.review().logits(0), task.review().models(0)}) {
+    Must(download(user_, hash));
+    EXPECT_TRUE(absl::IsNotFound(download(Caller("ben"), hash)));
+  }
+  const Blob other_table = Table("folds: 3");
+  Must(Upload(other_table));
+  EXPECT_TRUE(absl::IsFailedPrecondition(download(user_, Hash(other_table.bytes()))));
+
+  Must(Resume(job, "", 1));
+  CompleteAll();
+  EXPECT_EQ(Read(job).status.state(), v1::JobStatus::FINISHED);
+  EXPECT_TRUE(absl::IsFailedPrecondition(download(user_, table)));
+}
+
 TEST_F(JobDeskTest, GoesOnWithAnUploadForItsOwnUserAlone) {
   const Blob table = Table();
   EXPECT_FALSE(Upload(table, 1000).ok());

@@ -51,6 +51,7 @@ class ChildExecutor : public Executor {
       v1::SlotRequest request;
       Blob blob;
       if (!child_->pipe().Receive(request, blob)) return Bury();
+      if (host.journal() != nullptr) host.journal()->Add(request.activity());
       if (request.has_next_task()) {
         RETURN_IF_ERROR(FromMessage(request.next_task().status()));
         return request.next_task().result();

@@ -21,11 +21,13 @@ namespace {
 class ParentHost : public TaskHost {
  public:
   // Without its worker the process has no purpose, and nothing to save.
-  v1::SlotReply Ask(const v1::SlotRequest& request, Blob& blob) {
+  v1::SlotReply Ask(v1::SlotRequest request, Blob& blob) {
+    if (journal() != nullptr) *request.mutable_activity() = journal_.Take();
     v1::SlotReply reply;
     if (!pipe_.Send(request, {blob}) || !pipe_.Receive(reply, blob)) std::_Exit(EXIT_SUCCESS);
     order_ = static_cast<Order>(reply.order());
     asked_at_ = SteadySeconds();
+    if (reply.has_lease()) keeps_journal_ = reply.lease().has_given_at();
     return reply;
   }
 
@@ -64,10 +66,14 @@ class ParentHost : public TaskHost {
     return order_;
   }
 
+  Journal* journal() override { return keeps_journal_ ? &journal_ : nullptr; }
+
  private:
   const Pipe pipe_{Descriptor(STDIN_FILENO)};
   Order order_ = Order::kGoOn;
   double asked_at_ = 0;
+  Journal journal_;  // Each request takes what is new in it along.
+  bool keeps_journal_ = false;
 };
 
 void DeferToWorker() {

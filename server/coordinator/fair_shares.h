@@ -1,5 +1,5 @@
-#ifndef ACCRETE_SERVER_COORDINATOR_SHARES_H_
-#define ACCRETE_SERVER_COORDINATOR_SHARES_H_
+#ifndef ACCRETE_SERVER_COORDINATOR_FAIR_SHARES_H_
+#define ACCRETE_SERVER_COORDINATOR_FAIR_SHARES_H_
 
 #include <cstdint>
 #include <map>
@@ -12,7 +12,7 @@
 namespace accrete {
 
 // The lines in which users and jobs wait for their turns. They start anew with the process.
-class Shares {
+class FairShares {
  public:
   // The jobs, which are all the unfinished ones, have run as they do now for this long.
   void Account(const std::vector<Ledger::JobPointer>& jobs, double seconds);
@@ -34,4 +34,4 @@ class Shares {
 
 }  // namespace accrete
 
-#endif  // ACCRETE_SERVER_COORDINATOR_SHARES_H_
+#endif  // ACCRETE_SERVER_COORDINATOR_FAIR_SHARES_H_

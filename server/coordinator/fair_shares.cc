@@ -1,4 +1,4 @@
-#include "server/coordinator/shares.h"
+#include "server/coordinator/fair_shares.h"
 
 #include <utility>
 
@@ -9,7 +9,7 @@ constexpr double kSlotSecondsPerTurn = 10;
 
 }  // namespace
 
-void Shares::Account(const std::vector<Ledger::JobPointer>& jobs, double seconds) {
+void FairShares::Account(const std::vector<Ledger::JobPointer>& jobs, double seconds) {
   std::map<std::string, Standing> unfinished;
   for (const Ledger::JobPointer& job : jobs) {
     const double used = seconds * static_cast<double>(job->tasks().leased().size());
@@ -19,7 +19,7 @@ void Shares::Account(const std::vector<Ledger::JobPointer>& jobs, double seconds
   by_job_ = std::move(unfinished);
 }
 
-std::vector<Claim> Shares::ClaimsOf(const std::vector<Ledger::JobPointer>& jobs) const {
+std::vector<Claim> FairShares::ClaimsOf(const std::vector<Ledger::JobPointer>& jobs) const {
   const auto place = [](const std::map<std::string, Standing>& line, const std::string& name) {
     const auto found = line.find(name);
     return found == line.end() ? 0 : found->second.place_in_line;
@@ -33,7 +33,7 @@ std::vector<Claim> Shares::ClaimsOf(const std::vector<Ledger::JobPointer>& jobs)
   return claims;
 }
 
-void Shares::Charge(Standing& standing, double slot_seconds) {
+void FairShares::Charge(Standing& standing, double slot_seconds) {
   standing.used += slot_seconds;
   if (standing.used >= kSlotSecondsPerTurn) standing = {.place_in_line = ++last_place_};
 }
