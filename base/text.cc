@@ -37,9 +37,13 @@ size_t EditDistance(absl::string_view from, absl::string_view to) {
 
 std::string Printable(absl::string_view text) {
   std::string printable;
-  for (const char& letter : text) {
-    printable +=
-        absl::ascii_iscntrl(letter) ? absl::CHexEscape({&letter, 1}) : std::string(1, letter);
+  while (!text.empty()) {
+    // Terminals also obey U+0080 to U+009F, which take two bytes.
+    const bool is_upper_control = text.size() > 1 && text[0] == '\xc2' && (text[1] & 0xe0) == 0x80;
+    const absl::string_view next = text.substr(0, is_upper_control ? 2 : 1);
+    printable += is_upper_control || absl::ascii_iscntrl(next[0]) ? absl::CHexEscape(next)
+                                                                  : std::string(next);
+    text.remove_prefix(next.size());
   }
   return printable;
 }
