@@ -5,8 +5,11 @@ add_executable(accrete_tests
   base/archive_test.cc
   base/combiner_test.cc
   base/files_test.cc
+  client/log_folder_test.cc
+  client/timeline_test.cc
   end_to_end/cluster_test.cc
   end_to_end/examples_test.cc
+  end_to_end/explain_test.cc
   end_to_end/fit_test.cc
   end_to_end/inputs_test.cc
   end_to_end/monthly_test.cc
@@ -20,18 +23,22 @@ add_executable(accrete_tests
   ensemble/comparison_test.cc
   ensemble/constraints_test.cc
   ensemble/decisions_test.cc
+  ensemble/explain_test.cc
   ensemble/honesty_test.cc
   ensemble/metrics_test.cc
   ensemble/mixing_test.cc
   ensemble/model_test.cc
   ensemble/options_test.cc
   ensemble/rare_events_test.cc
+  ensemble/report_test.cc
+  ensemble/review_test.cc
   ensemble/search_test.cc
   ensemble/whole_job_test.cc
   fuzz/mutation_test.cc
   fuzz/targets.cc
   proto/spec_test.cc
   server/access_test.cc
+  server/activity_test.cc
   server/actors.cc
   server/coordinator_test.cc
   server/dealing_test.cc
@@ -60,8 +67,9 @@ add_executable(accrete_tests
   worker/resources_test.cc
   worker/worker_test.cc)
 target_link_libraries(accrete_tests PRIVATE accrete_client accrete_inference_messages
-  accrete_metrics accrete_mixing
+  accrete_explain accrete_metrics accrete_mixing accrete_report accrete_review
   accrete_server accrete_slot_messages accrete_spec accrete_worker Eigen3::Eigen ICU::uc TBB::tbb ZLIB::ZLIB
+  accrete_tensorboard accrete_trace
   nlohmann_json::nlohmann_json PkgConfig::httplib SQLite::SQLite3 zstd::libzstd_shared)
 target_compile_definitions(accrete_tests PRIVATE
   ACCRETE_PROGRAM="$<TARGET_FILE:accrete>" ACCRETE_SOURCES="${PROJECT_SOURCE_DIR}")

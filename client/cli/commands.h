@@ -49,6 +49,18 @@ struct EvaluateFlags {
   bool fail_if_worse = false;
 };
 
+struct ExplainFlags {
+  std::optional<std::string> head;
+  std::optional<std::string> class_name;
+  bool importance = false;
+};
+
+// What `fit` and `wait` write while they follow a job.
+struct RecordFlags {
+  std::string tensorboard;
+  std::string trace;
+};
+
 // Each command reads only the flags that it declares.
 struct Flags {
   SearchFlags search;
@@ -59,6 +71,8 @@ struct Flags {
   std::vector<std::string> keep;
   std::optional<double> threshold;
   EvaluateFlags evaluate;
+  ExplainFlags explain;
+  RecordFlags record;
   bool json = false;
   std::optional<int> threads;
   uint64_t memory_bytes = 0;
@@ -67,6 +81,7 @@ struct Flags {
   std::string job;
   std::string request_id;
   bool all = false;
+  bool watch = false;
   std::string user;
   std::string role = "user";
 
@@ -75,6 +90,7 @@ struct Flags {
   std::string ps_listen = kDefaultServerAddress;
   std::string advertise;
   std::string metrics;
+  std::string live;
   CertificateFiles certificate;
   CoordinatorOptions coordinator;
   ServeOptions serve;
@@ -85,6 +101,8 @@ absl::Status Fit(const Flags& flags);
 absl::Status Predict(const Flags& flags);
 absl::Status Evaluate(const Flags& flags);
 absl::Status Inspect(const Flags& flags);
+absl::Status Explain(const Flags& flags);
+absl::Status Report(const Flags& flags);
 absl::Status Export(const Flags& flags);
 
 absl::Status Serve(const Flags& flags);

@@ -14,17 +14,18 @@
 #include "base/status.h"
 #include "client/cli/commands.h"
 #include "client/cli/describe.h"
+#include "client/cli/download.h"
 #include "client/cli/fit_state.h"
 #include "client/cli/held_out_file.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/local_servers.h"
 #include "client/cli/progress.h"
 #include "client/cli/python_commands.h"
+#include "client/cli/recorder.h"
 #include "client/cli/relay.h"
 #include "client/cli/search_request.h"
 #include "client/cli/terminal.h"
 #include "client/cpp/client.h"
-#include "ensemble/model/model_file.h"
 #include "server/server.h"
 #include "worker/resources.h"
 #include "worker/worker.h"
@@ -75,6 +76,12 @@ absl::Status CheckOutputs(const Flags& flags, const std::vector<std::string>& in
   return CheckOutput(flags.held_out, inputs, "--held-out");
 }
 
+absl::Status CheckRecording(const Fitting& fitting, const std::vector<std::string>& inputs) {
+  const Flags& flags = fitting.flags;
+  return Recorder::Check(flags.record, fitting.earlier ? fitting.earlier->id() : "", inputs,
+                         {flags.out, flags.held_out, flags.state});
+}
+
 absl::StatusOr<std::string> StartJob(Fitting& fitting) {
   const Flags& flags = fitting.flags;
   const std::string& folder = flags.state;
@@ -85,6 +92,7 @@ absl::StatusOr<std::string> StartJob(Fitting& fitting) {
   RETURN_IF_ERROR(TrainForeignMembers(request));
   fitting.start += SteadySeconds() - before_members;
   RETURN_IF_ERROR(CheckOutputs(flags, request.own_tables));
+  RETURN_IF_ERROR(CheckRecording(fitting, request.own_tables));
   if (!flags.held_out.empty())
     fitting.held_out = {flags.held_out, request.input_rows, request.rows};
   RETURN_IF_ERROR(fitting.parameter_servers.Start(request.spec, fitting.server));
@@ -101,22 +109,18 @@ absl::StatusOr<std::string> StartJob(Fitting& fitting) {
                                {SteadySeconds() - fitting.start + set_aside, name});
 }
 
-absl::StatusOr<v1::JobStatus> AwaitEnd(const Fitting& fitting, const std::string& job) {
-  if (!fitting.is_for_python) return Follow(fitting.client, job, StorageTrouble::kFail);
+absl::StatusOr<v1::JobStatus> AwaitEnd(const Fitting& fitting, const std::string& job,
+                                       Recorder& recorder) {
+  if (!fitting.is_for_python) return Follow(fitting.client, job, StorageTrouble::kFail, recorder);
   ASSIGN_OR_RETURN(const std::optional<v1::JobStatus> status, Relay(fitting.client, job).Follow());
   if (status) return *status;
   return fitting.client.Cancel(job);
 }
 
-absl::Status RunJob(Fitting& fitting, int threads) {
+absl::Status SaveResults(const Fitting& fitting, const v1::JobStatus& status) {
   const Flags& flags = fitting.flags;
   const Client& client = fitting.client;
-  ASSIGN_OR_RETURN(const std::string job,
-                   tbb::task_arena(threads).execute([&] { return StartJob(fitting); }));
-  const Interrupt interrupt;
-  // If the cancel fails, so does the wait, which reports it.
-  const std::stop_callback cancel(interrupt.token(), [&] { client.Cancel(job).IgnoreError(); });
-  ASSIGN_OR_RETURN(const v1::JobStatus status, AwaitEnd(fitting, job));
+  const std::string& job = status.id();
   const bool cancelled = status.state() == v1::JobStatus::CANCELLED;
   if (status.state() != v1::JobStatus::FINISHED && !flags.state.empty()) {
     Note(absl::StrCat("The same command picks the search up again. To start over, delete ",
@@ -127,18 +131,38 @@ absl::Status RunJob(Fitting& fitting, int threads) {
         cancelled ? "interrupted before the first iteration ended, so there is no model"
                   : status.reason());
   }
-  ASSIGN_OR_RETURN(const Blob model, client.Download(job));
-  ASSIGN_OR_RETURN(const std::string name, Save(model, flags.out));
+  const BlobFetcher fetch =
+      [&blobs = fitting.server.coordinator().store().blobs()](const std::string& hash) {
+        return blobs.ReadIfWithin(hash, SIZE_MAX);
+      };
+  // Either the user or the time limit is waiting.
+  constexpr double kLateReviewSeconds = 0.3;
+  ASSIGN_OR_RETURN(const DownloadedModel model,
+                   DownloadModel(client, job, fetch, kLateReviewSeconds));
+  ASSIGN_OR_RETURN(const std::string name, Save(model.bytes, flags.out));
   if (fitting.is_for_python) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const ModelFile saved, UnpackModel(model));
   Note(absl::StrCat("The search ended because ", status.reason(), ".\n\n",
-                    DescribeEnsemble(saved.manifest), "\nSaved ", name,
+                    DescribeEnsemble(model.manifest), "\nSaved ", name,
                     ". Next, try:\n  accrete predict ", ShellWord(name),
-                    " NEW_ROWS.csv --out predictions.csv"));
+                    " NEW_ROWS.csv --out predictions.csv\n  accrete report ", ShellWord(name),
+                    " --out report.html"));
   if (!fitting.held_out) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const JobDesk::HeldOut held_out,
-                   fitting.server.coordinator().desk().ReadHeldOut(job));
-  return fitting.held_out->Write(held_out, JoinHeads(saved.manifest.heads()));
+  ASSIGN_OR_RETURN(const v1::Task review, client.GetReviewTask(job));
+  return fitting.held_out->Write(review, fetch, JoinHeads(model.manifest.heads()));
+}
+
+absl::Status RunJob(Fitting& fitting, int threads) {
+  ASSIGN_OR_RETURN(const std::string job,
+                   tbb::task_arena(threads).execute([&] { return StartJob(fitting); }));
+  ASSIGN_OR_RETURN(Recorder recorder, Recorder::Open(fitting.flags.record, job));
+  const Interrupt interrupt;
+  // If the cancel fails, so does the wait, which reports it.
+  const std::stop_callback cancel(interrupt.token(),
+                                  [&] { fitting.client.Cancel(job).IgnoreError(); });
+  ASSIGN_OR_RETURN(const v1::JobStatus status, AwaitEnd(fitting, job, recorder));
+  absl::Status outcome = SaveResults(fitting, status);
+  outcome.Update(recorder.Finish());
+  return outcome;
 }
 
 absl::Status FitHere(const Flags& flags, bool is_for_python) {
@@ -149,13 +173,14 @@ absl::Status FitHere(const Flags& flags, bool is_for_python) {
   inputs.insert(inputs.end(), {flags.search.spec.value_or(""), flags.search.validation.value_or(""),
                                flags.search.like.value_or("")});
   RETURN_IF_ERROR(CheckOutputs(flags, inputs));
-  ASSIGN_OR_RETURN(State state, OpenFitState(flags.state));
+  ASSIGN_OR_RETURN(State state, OpenFitState(flags.state, WantsActivity(flags.record)));
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::InProcess(std::move(state)));
   LocalServers parameter_servers;
   Fitting fitting{
       flags, *server, parameter_servers, Client(server->Connect(kUser, v1::TokenInfo::USER)),
       {},    start,   is_for_python};
   ASSIGN_OR_RETURN(fitting.earlier, PauseEarlierJob(fitting.client));
+  RETURN_IF_ERROR(CheckRecording(fitting, inputs));
   const int threads = flags.threads.value_or(AvailableResources().cores);
   accrete::Worker::Options options{.slots = threads};
   options.dialer = [&](const std::string& address) { return parameter_servers.Dial(address); };

@@ -11,13 +11,15 @@
 
 namespace accrete::cli {
 
-absl::StatusOr<State> OpenFitState(const std::string& folder) {
-  if (folder.empty()) return State::InMemory({.checkpoint_seconds = 0});
+absl::StatusOr<State> OpenFitState(const std::string& folder, bool keeps_activity) {
+  CoordinatorOptions options{.checkpoint_seconds = folder.empty() ? 0.0 : 10.0};
+  if (!keeps_activity) options.max_activity_bytes = 0;
+  if (folder.empty()) return State::InMemory(options);
   if (std::error_code missing;
       std::filesystem::exists(std::filesystem::path(folder) / kIdentityFile, missing)) {
     return BadInput(folder, " is a coordinator's state folder; give fit one of its own");
   }
-  return State::Open(folder, {.checkpoint_seconds = 10});
+  return State::Open(folder, options);
 }
 
 absl::StatusOr<std::optional<v1::JobStatus>> PauseEarlierJob(const Client& client) {

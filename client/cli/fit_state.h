@@ -13,7 +13,7 @@
 namespace accrete::cli {
 
 // In memory if there is no folder. A coordinator's own folder is refused.
-absl::StatusOr<State> OpenFitState(const std::string& folder);
+absl::StatusOr<State> OpenFitState(const std::string& folder, bool keeps_activity);
 
 // The job in the folder, if any. It is ended, so that neither its clock nor a dead run's leases
 // hold while the table is read.

@@ -1,8 +1,7 @@
-#include <algorithm>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_join.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/status.h"
@@ -10,56 +9,43 @@
 #include "client/cli/connect.h"
 #include "client/cli/describe.h"
 #include "client/cli/describe_cluster.h"
+#include "client/cli/download.h"
+#include "client/cli/interrupt.h"
+#include "client/cli/overview.h"
 #include "client/cli/progress.h"
+#include "client/cli/recorder.h"
 #include "client/cli/search_request.h"
 #include "client/cli/terminal.h"
-#include "ensemble/model/model_file.h"
+#include "client/cli/watch.h"
 
 namespace accrete::cli {
 namespace {
 
-template <typename Messages>
-std::string ToJsonList(const Messages& messages) {
-  return absl::StrCat(
-      "[",
-      absl::StrJoin(messages, ",", [](std::string* out, const auto& one) { *out += ToJson(one); }),
-      "]");
-}
-
-struct Listing {
-  std::vector<v1::JobStatus> jobs;  // Oldest first.
-  bool has_more = false;
-};
-
-// The latest page and all unfinished jobs, or every page.
-absl::StatusOr<Listing> FetchJobs(const Client& client, bool all) {
-  Listing listing;
-  v1::ListJobsRequest request;
-  do {
-    ASSIGN_OR_RETURN(const v1::ListJobsResponse page, client.ListJobs(request));
-    listing.jobs.insert(listing.jobs.end(), page.jobs().begin(), page.jobs().end());
-    request.set_page_token(page.next_page_token());
-    request.set_unfinished_only(!all);
-    listing.has_more |= !all && !page.next_page_token().empty();
-  } while (!request.page_token().empty());
-  std::ranges::reverse(listing.jobs);
-  return listing;
-}
-
 absl::Status ShowCluster(const Client& client, const Flags& flags) {
-  ASSIGN_OR_RETURN(const Listing listing, FetchJobs(client, flags.all));
-  ASSIGN_OR_RETURN(const v1::ListWorkersResponse workers, client.ListWorkers());
-  if (listing.has_more) Note("Older jobs that have ended are left out; --all lists them too.");
-  if (flags.json) {
-    return Print(absl::StrCat(R"({"jobs":)", ToJsonList(listing.jobs), R"(,"has_more":)",
-                              listing.has_more ? "true" : "false", R"(,"workers":)",
-                              ToJsonList(workers.workers()), R"(,"servers":)",
-                              ToJsonList(workers.servers()), "}\n"));
-  }
-  if (listing.jobs.empty())
+  ASSIGN_OR_RETURN(const Overview overview, FetchOverview(client, flags.all));
+  if (overview.has_more) Note("Older jobs that have ended are left out; --all lists them too.");
+  if (flags.json) return Print(OverviewToJson(overview));
+  if (overview.jobs.empty())
     Note("There are no jobs yet. Start one with: accrete submit train.csv --label COLUMN");
-  return Print((listing.jobs.empty() ? "" : DescribeJobs(listing.jobs) + "\n") +
-               DescribeWorkers(workers) + DescribeServers(workers));
+  return Print(DescribeOverview(overview));
+}
+
+absl::StatusOr<v1::JobStatus> FollowAndRecord(const Client& client, const Flags& flags) {
+  RETURN_IF_ERROR(Recorder::Check(flags.record, flags.job, {ConnectionFileOf(flags)}));
+  // A mistyped id should not claim a folder. The wait itself outlasts a coordinator that is away.
+  if (WantsActivity(flags.record)) {
+    const absl::Status found = client.Get(flags.job).status();
+    if (!absl::IsUnavailable(found)) RETURN_IF_ERROR(found);
+  }
+  ASSIGN_OR_RETURN(Recorder recorder, Recorder::Open(flags.record, flags.job));
+  // Ctrl-C leaves the trace so far.
+  std::optional<Interrupt> interrupt;
+  const std::stop_token stop =
+      flags.record.trace.empty() ? std::stop_token() : interrupt.emplace().token();
+  absl::StatusOr<v1::JobStatus> status =
+      Follow(client, flags.job, StorageTrouble::kWaitOut, recorder, stop);
+  if (status.ok() || stop.stop_requested()) RETURN_IF_ERROR(recorder.Finish());
+  return status;
 }
 
 }  // namespace
@@ -76,12 +62,11 @@ absl::Status Submit(const Flags& flags) {
 
 absl::Status Status(const Flags& flags) {
   ASSIGN_OR_RETURN(const Client client, Connect(flags));
+  if (flags.watch) return Watch(client.channel(), flags);
   if (flags.job.empty()) return ShowCluster(client, flags);
   ASSIGN_OR_RETURN(const v1::JobStatus status, client.Get(flags.job));
   ASSIGN_OR_RETURN(const std::vector<v1::IterationReport> reports, client.Reports(flags.job));
-  if (flags.json)
-    return Print(absl::StrCat(R"({"job":)", ToJson(status), R"(,"iterations":)",
-                              ToJsonList(reports), "}\n"));
+  if (flags.json) return Print(JobToJson(status, reports));
   std::string text = DescribeJobs({&status, 1});
   for (const v1::IterationReport& report : reports)
     absl::StrAppend(&text, "\n", DescribeIteration(report));
@@ -90,7 +75,7 @@ absl::Status Status(const Flags& flags) {
 
 absl::Status Wait(const Flags& flags) {
   ASSIGN_OR_RETURN(const Client client, Connect(flags));
-  ASSIGN_OR_RETURN(const v1::JobStatus status, Follow(client, flags.job, StorageTrouble::kWaitOut));
+  ASSIGN_OR_RETURN(const v1::JobStatus status, FollowAndRecord(client, flags));
   if (!status.has_model())
     return absl::AbortedError("the job ended without a model: " + status.reason());
   if (status.state() == v1::JobStatus::FAILED)
@@ -130,10 +115,11 @@ absl::Status Delete(const Flags& flags) {
 absl::Status Download(const Flags& flags) {
   ASSIGN_OR_RETURN(const Client client, Connect(flags));
   RETURN_IF_ERROR(CheckOutput(flags.out, {ConnectionFileOf(flags)}));
-  ASSIGN_OR_RETURN(const Blob model, client.Download(flags.job));
-  ASSIGN_OR_RETURN(const ModelFile checked, UnpackModel(model));
-  RETURN_IF_ERROR(WriteFile(flags.out, model.bytes()));
-  Note(absl::StrCat(DescribeEnsemble(checked.manifest), "Saved ", flags.out, "."));
+  const auto fetch = [&](const std::string& hash) { return client.DownloadBlob(flags.job, hash); };
+  ASSIGN_OR_RETURN(const DownloadedModel model,
+                   DownloadModel(client, flags.job, fetch, /*seconds=*/0));
+  RETURN_IF_ERROR(WriteFile(flags.out, model.bytes.bytes()));
+  Note(absl::StrCat(DescribeEnsemble(model.manifest), "Saved ", flags.out, "."));
   return absl::OkStatus();
 }
 

@@ -4,23 +4,18 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/text.h"
 #include "client/cli/describe.h"
+#include "client/cli/recorder.h"
+#include "client/cli/screen.h"
 #include "client/cli/terminal.h"
 
 namespace accrete::cli {
 namespace {
-
-bool CanRedraw() {
-  const char* terminal = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 &&
-         (terminal == nullptr || absl::string_view(terminal) != "dumb");
-}
 
 std::string Bar(const v1::JobStatus& status) {
   constexpr int kWidth = 30;
@@ -38,16 +33,18 @@ std::string Bar(const v1::JobStatus& status) {
 }  // namespace
 
 absl::StatusOr<v1::JobStatus> Follow(const Client& client, const std::string& job,
-                                     StorageTrouble trouble) {
+                                     StorageTrouble trouble, Recorder& recorder,
+                                     const std::stop_token& stop) {
   constexpr int kStatusesBeforeHint = 20;  // About two seconds.
-  const bool draws_bar = CanRedraw();
+  const bool draws_bar = CanRedraw(STDERR_FILENO);
   const auto draw = [&](const std::string& bar) {
     if (draws_bar) std::fputs(("\r\x1b[K" + bar).c_str(), stderr);
   };
   std::string waiting;
   int repeats = 0;
-  absl::StatusOr<v1::JobStatus> last = client.Wait(job, [&](const v1::JobUpdate& update) {
+  const auto show = [&](const v1::JobUpdate& update) {
     draw("");
+    recorder.Take(update);
     if (update.has_report()) Note(SummarizeIteration(update.report()));
     if (!update.has_status()) return absl::OkStatus();
     const v1::JobStatus& status = update.status();
@@ -58,7 +55,8 @@ absl::StatusOr<v1::JobStatus> Follow(const Client& client, const std::string& jo
       Note(absl::StrCat("The job is waiting: ", Printable(waiting), "."));
     draw(Bar(status));
     return absl::OkStatus();
-  });
+  };
+  absl::StatusOr<v1::JobStatus> last = client.Wait(job, show, {recorder.wants_activity(), stop});
   draw("");
   return last;
 }

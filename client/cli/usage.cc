@@ -73,6 +73,41 @@ void AddEvaluateFlags(CLI::App& command, EvaluateFlags& flags) {
       ->type_name("COL");
 }
 
+void AddExplainingCommands(Usage& usage) {
+  Flags& flags = usage.flags;
+  CLI::App& explain = AddModelCommand(
+      usage, "explain", "Show which columns matter, to a model or to each of some rows", Explain);
+  CLI::Option* rows = explain.add_option(
+      "ROWS", flags.rows, "Tables with the model's columns, whose answers are split among those");
+  explain
+      .add_option("--out", flags.out,
+                  "CSV, or JSON Lines if it ends in .jsonl; by default standard output")
+      ->type_name("FILE")
+      ->check(NotEmpty);
+  CLI::Option* importance =
+      explain
+          .add_flag("--importance", flags.explain.importance,
+                    "Measure importance on ROWS, which have the label, instead")
+          ->needs(rows);
+  explain.add_option("--class", flags.explain.class_name, "By default each row's predicted one")
+      ->type_name("CLASS")
+      ->needs(rows)
+      ->excludes(importance);
+  explain.add_option("--head", flags.explain.head, "Of several heads, by default the first")
+      ->type_name("NAME")
+      ->needs(rows)
+      ->excludes(importance);
+
+  CLI::App& report =
+      AddModelCommand(usage, "report", "Write a page on a model, for a reviewer", Report);
+  report.add_option("ROWS", flags.rows,
+                    "Labelled tables to score and plot, in place of the held-out rows");
+  report.add_option("--out", flags.out, "The HTML file to write")
+      ->type_name("FILE")
+      ->required()
+      ->check(NotEmpty);
+}
+
 void AddPythonCommands(Usage& usage) {
   Flags& flags = usage.flags;
   const auto add = [&](const std::string& name, Command command) -> CLI::App& {
@@ -143,6 +178,17 @@ void AddSearchFlags(CLI::App& command, SearchFlags& flags) {
       ->type_name("FILE");
 }
 
+void AddRecordFlags(CLI::App& command, RecordFlags& flags) {
+  command
+      .add_option("--tensorboard", flags.tensorboard,
+                  "Write curves and weights for TensorBoard as the job runs")
+      ->type_name("DIR")
+      ->check(NotEmpty);
+  command.add_option("--trace", flags.trace, "Write what each slot did, as JSON for Perfetto")
+      ->type_name("FILE")
+      ->check(NotEmpty);
+}
+
 void AddLocalCommands(Usage& usage) {
   Flags& flags = usage.flags;
   CLI::App& fit = usage.Add(usage.app, "fit", "Grow a model on this machine", Fit);
@@ -161,6 +207,7 @@ void AddLocalCommands(Usage& usage) {
                  "Keep the search here, so that the same command picks it up")
       ->type_name("DIR")
       ->check(NotEmpty);
+  AddRecordFlags(fit, flags.record);
 
   CLI::App& predict = AddModelCommand(usage, "predict", "Predict each row of a table", Predict);
   predict.add_option("ROWS", flags.rows, "Tables with the model's columns")->required();
@@ -185,6 +232,8 @@ void AddLocalCommands(Usage& usage) {
 
   AddModelCommand(usage, "inspect", "Show a model's columns, ensemble and reports", Inspect)
       .add_flag("--json", flags.json, "Print JSON, with every hyperparameter");
+
+  AddExplainingCommands(usage);
 
   AddModelCommand(usage, "export", "Write a model as one ONNX graph", Export)
       .add_option("--onnx", flags.out, "The file to write")

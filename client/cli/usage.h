@@ -33,6 +33,7 @@ void AddLocalCommands(Usage& usage);
 void AddClusterCommands(Usage& usage);
 
 void AddSearchFlags(CLI::App& command, SearchFlags& flags);
+void AddRecordFlags(CLI::App& command, RecordFlags& flags);
 // An unset shell variable should not pass for a flag that was left out.
 std::string NotEmpty(const std::string& value);
 

@@ -119,10 +119,16 @@ void AddLimitFlags(CLI::App& command, CoordinatorOptions& options) {
   add_time("--lease", options.lease_seconds, 0.5, "How long a silent worker keeps its tasks");
   add_time("--checkpoint", options.checkpoint_seconds, 0.01,
            "How often a long task saves its state");
-  command.add_option("--max-upload", options.max_upload_bytes, "The largest table, like 500MB")
-      ->type_name("SIZE")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+  const auto add_size = [&](const std::string& name, uint64_t& bytes, const std::string& help) {
+    return command.add_option(name, bytes, help)
+        ->type_name("SIZE")
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""));
+  };
+  add_size("--max-upload", options.max_upload_bytes, "The largest table, like 500MB")
       ->default_str("16GB");
+  add_size("--max-activity", options.max_activity_bytes,
+           "Memory for the curves and spans of recent tasks; 0 collects none")
+      ->default_str("32MB");
   const auto add_count = [&](const std::string& name, size_t& count, const std::string& help) {
     command.add_option(name, count, help)
         ->type_name("N")
@@ -140,6 +146,8 @@ void AddOperatorCommands(Usage& usage) {
   AddListenFlag(coordinator, flags.listen);
   AddIdentityFlags(coordinator, flags);
   coordinator.add_option("--metrics", flags.metrics, "Serve Prometheus metrics here")
+      ->type_name("HOST:PORT");
+  coordinator.add_option("--live", flags.live, "Serve a page here that shows jobs as they run")
       ->type_name("HOST:PORT");
   AddLimitFlags(coordinator, flags.coordinator);
 
@@ -180,8 +188,11 @@ void AddJobCommands(Usage& usage) {
   status.add_option("JOB", flags.job, "A job's id");
   status.add_flag("--all", flags.all, "List ended jobs beyond the latest 100 too");
   status.add_flag("--json", flags.json, "Print JSON");
+  status.add_flag("--watch", flags.watch, "Keep it up to date, until Ctrl-C or the end of JOB");
 
-  AddJobCommand(usage, "wait", "Follow a job until it ends; succeeds if it has a model", Wait);
+  CLI::App& wait =
+      AddJobCommand(usage, "wait", "Follow a job until it ends; succeeds if it has a model", Wait);
+  AddRecordFlags(wait, flags.record);
   AddJobCommand(usage, "cancel", "End a job, keeping its best model so far", Cancel);
   CLI::App& resume = AddJobCommand(usage, "resume", "Go on with a job that has ended", Resume);
   resume.add_option("--time", flags.search.time, "This much more time, like 90s or 10m");
