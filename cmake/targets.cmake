@@ -12,6 +12,22 @@ function(accrete_library name)
   set_property(GLOBAL APPEND PROPERTY ACCRETE_LIBRARIES accrete_${name})
 endfunction()
 
+# Gives accrete_<name> the text of some files, as `const char* const accrete::embedded::<symbol>`.
+function(accrete_embed name symbol)
+  set(files)
+  foreach(file ${ARGN})
+    cmake_path(ABSOLUTE_PATH file)
+    list(APPEND files ${file})
+  endforeach()
+  set(output ${PROJECT_BINARY_DIR}/generated/embedded/${symbol}.cc)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DSYMBOL=${symbol} "-DFILES=${files}" -P ${script}
+    DEPENDS ${files} ${script}
+    VERBATIM)
+  target_sources(accrete_${name} PRIVATE ${output})
+endfunction()
+
 # The folders of `target` and of every accrete library that it links, directly or not.
 function(_accrete_reachable_folders target result)
   get_target_property(sources ${target} SOURCES)

@@ -14,8 +14,8 @@ foreach(level ${ACCRETE_KERNEL_LEVELS})
   install(TARGETS kernels_${level} DESTINATION lib/accrete/glibc-hwcaps/${level} COMPONENT program)
 endforeach()
 install(FILES debian/copyright DESTINATION ${docs} COMPONENT program)
-# These are headers only, so their code is in the program.
-foreach(package libcli11-dev libeigen3-dev libfast-float-dev nlohmann-json3-dev)
+# These are headers only or embedded, so their code is in the program.
+foreach(package libcli11-dev libeigen3-dev libfast-float-dev libjs-chart.js nlohmann-json3-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${docs}/licenses RENAME ${package}
     COMPONENT program OPTIONAL)
 endforeach()
