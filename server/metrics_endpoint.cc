@@ -41,12 +41,10 @@ absl::StatusOr<std::unique_ptr<MetricsEndpoint>> MetricsEndpoint::Listen(
     Answer(coordinator, request, response);
     return httplib::Server::HandlerResponse::Handled;
   });
-  ASSIGN_OR_RETURN(
-      const int port,
-      server->Start(address, address.IsLoopback() ? std::nullopt : std::optional(certificate)));
-  return std::unique_ptr<MetricsEndpoint>(new MetricsEndpoint(
-      std::move(server), absl::StrCat(address.IsLoopback() ? "http://" : "https://",
-                                      address.Dialable(port), "/metrics")));
+  ASSIGN_OR_RETURN(const std::string origin,
+                   server->StartWithTlsBeyondLoopback(address, certificate));
+  return std::unique_ptr<MetricsEndpoint>(
+      new MetricsEndpoint(std::move(server), origin + "/metrics"));
 }
 
 MetricsEndpoint::MetricsEndpoint(std::unique_ptr<HttpServer> server, std::string url)

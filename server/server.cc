@@ -50,6 +50,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const Options& options) {
                  });
   if (!server->Start(builder)) return listener.CannotListen();
   server->address_ = listener.Dialable();
+  server->certificate_ = identity.certificate;
   const auto write_files = [&] {
     return WriteConnectionFiles(options.state_folder, coordinator.keyring(), identity,
                                 server->address_);

@@ -42,6 +42,8 @@ class Server {
   Channel Connect(const std::string& user, v1::TokenInfo::Role role) const;
 
   const std::string& address() const { return address_; }
+  // The one that it listens with.
+  const Certificate& certificate() const { return certificate_; }
   std::string metrics_url() const { return metrics_ ? metrics_->url() : ""; }
 
  private:
@@ -50,6 +52,7 @@ class Server {
 
   State state_;
   std::string address_;
+  Certificate certificate_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<MetricsEndpoint> metrics_;

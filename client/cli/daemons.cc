@@ -6,6 +6,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/terminal.h"
+#include "server/live/live_page.h"
 #include "server/parameter_server.h"
 #include "server/server.h"
 #include "worker/resources.h"
@@ -19,10 +20,20 @@ absl::Status Coordinator(const Flags& flags) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server,
                    Server::Listen({flags.state, flags.listen, flags.advertise, flags.metrics,
                                    flags.certificate, flags.coordinator}));
+  std::unique_ptr<LivePage> page;
+  if (!flags.live.empty()) {
+    ASSIGN_OR_RETURN(page, At("--live", LivePage::Listen(flags.live, server->certificate(),
+                                                         server->coordinator())));
+  }
   Log("listening",
       {{"address", server->address()},
        {"metrics", server->metrics_url()},
        {"next", "accrete worker --connect " + ShellWord(flags.state + "/worker.json")}});
+  if (page != nullptr) {
+    Log("live_page", {{"url", page->url()},
+                      {"next", absl::StrCat("open it in a browser, and sign in with ", flags.state,
+                                            "/client.json or a user's own connection file")}});
+  }
   interrupt.Wait();
   Log("stopping");
   return absl::OkStatus();

@@ -82,6 +82,14 @@ absl::StatusOr<int> HttpServer::Start(const Address& address,
   return port;
 }
 
+absl::StatusOr<std::string> HttpServer::StartWithTlsBeyondLoopback(const Address& address,
+                                                                   const Certificate& certificate) {
+  const bool is_plain = address.IsLoopback();
+  ASSIGN_OR_RETURN(const int port,
+                   Start(address, is_plain ? std::nullopt : std::optional(certificate)));
+  return absl::StrCat(is_plain ? "http://" : "https://", address.Dialable(port));
+}
+
 void HttpServer::Drain() {
   if (!is_draining_.exchange(true)) shutdown(svr_sock_, SHUT_RDWR);
 }

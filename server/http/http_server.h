@@ -6,6 +6,7 @@
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -29,6 +30,9 @@ class HttpServer : public httplib::Server {
 
   // Gives the port. Call it once, after setting the handlers.
   absl::StatusOr<int> Start(const Address& address, const std::optional<Certificate>& certificate);
+  // The same, for what may go without TLS only on loopback. Gives "https://HOST:PORT" or the like.
+  absl::StatusOr<std::string> StartWithTlsBeyondLoopback(const Address& address,
+                                                         const Certificate& certificate);
   // Takes no more connections, and has each end after its request. It does not wait.
   void Drain();
 

@@ -14,6 +14,8 @@ coordinator:
   serviceType: ClusterIP
   # Serves Prometheus on port 9090, over TLS.
   metrics: false
+  # Serves the live page on port 8443, over TLS.
+  live: false
   storage:
     size: 50Gi
     className: ""

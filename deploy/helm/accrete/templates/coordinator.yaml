@@ -14,6 +14,9 @@ spec:
     {{- if $own.metrics }}
     - {name: metrics, port: 9090}
     {{- end }}
+    {{- if $own.live }}
+    - {name: live, port: 8443}
+    {{- end }}
 ---
 apiVersion: apps/v1
 kind: StatefulSet
@@ -56,6 +59,9 @@ spec:
             {{- if $own.metrics }}
             - --metrics=0.0.0.0:9090
             {{- end }}
+            {{- if $own.live }}
+            - --live=0.0.0.0:8443
+            {{- end }}
             {{- range $own.flags }}
             - {{ . | quote }}
             {{- end }}
@@ -63,6 +69,9 @@ spec:
             - {name: grpc, containerPort: 7070}
             {{- if $own.metrics }}
             - {name: metrics, containerPort: 9090}
+            {{- end }}
+            {{- if $own.live }}
+            - {name: live, containerPort: 8443}
             {{- end }}
           # The kubelet's gRPC probe cannot speak TLS. The port opens only once the store has.
           startupProbe:
