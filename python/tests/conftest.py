@@ -1,10 +1,13 @@
+import json
 import os
 import subprocess
 import time
+from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
 import pytest
+from browser import Browser
 
 from accrete._process import find_program
 
@@ -66,33 +69,56 @@ def cli(tmp_path):
 
 
 class Cluster:
-    """A coordinator and two workers, each a process."""
+    """A coordinator and some workers, each a process."""
 
-    def __init__(self, state):
+    def __init__(self, state, workers=2, live=None):
         self.state = state
         self.connection = state / "client.json"
-        self.coordinator = self._start("coordinator", "--state", state, "--listen", "127.0.0.1:0")
-        while not all((state / f"{role}.json").exists() for role in ("client", "worker")):
-            assert self.coordinator.poll() is None
-            time.sleep(0.02)
-        worker = ("worker", "--connect", state / "worker.json", "--slots", "1")
-        self.workers = [self._start(*worker) for _ in range(2)]
+        self.log = state.with_suffix(".log")
+        self.live = live
+        self.start_coordinator("127.0.0.1:0")
+        self.workers = []
+        for _ in range(workers):
+            self.start_worker()
 
-    def crash_coordinator(self):
-        address = pd.read_json(self.connection, typ="series")["address"]
+    def start_coordinator(self, address=None):
+        """By default where it was before."""
+        flags = ["--listen", address or self.logged("listening")["address"]]
+        flags += ["--live", self.live] if self.live else []
+        with self.log.open("w") as log:
+            self.coordinator = self._start("coordinator", "--state", self.state, *flags, log=log)
+        while not self.logged("live_page" if self.live else "listening"):
+            assert self.coordinator.poll() is None, self.log.read_text()
+            time.sleep(0.02)
+        if self.live:
+            self.url = self.logged("live_page")["url"]
+            self.live = f"{self.live.rpartition(':')[0]}:{urlsplit(self.url).port}"
+
+    def start_worker(self):
+        connection = self.state / "worker.json"
+        self.workers.append(self._start("worker", "--connect", connection, "--slots", "1"))
+
+    def kill_coordinator(self):
         self.coordinator.kill()
         self.coordinator.wait()
-        self.coordinator = self._start("coordinator", "--state", self.state, "--listen", address)
+
+    def crash_coordinator(self):
+        self.kill_coordinator()
+        self.start_coordinator()
+
+    def logged(self, event):
+        """The coordinator's first line on that event, or None."""
+        whole_lines = self.log.read_text().split("\n")[:-1]
+        entries = (json.loads(line) for line in whole_lines if line.startswith("{"))
+        return next((entry for entry in entries if entry["event"] == event), None)
 
     def stop(self):
         for process in [*self.workers, self.coordinator]:
             process.terminate()
             process.wait()
 
-    def _start(self, *arguments):
-        return subprocess.Popen(
-            [find_program()[0], *map(os.fspath, arguments)], stderr=subprocess.DEVNULL
-        )
+    def _start(self, *arguments, log=subprocess.DEVNULL):
+        return subprocess.Popen([find_program()[0], *map(os.fspath, arguments)], stderr=log)
 
 
 @pytest.fixture
@@ -100,3 +126,17 @@ def cluster(tmp_path):
     started = Cluster(tmp_path / "state")
     yield started
     started.stop()
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    started = Browser(tmp_path_factory.mktemp("chromium"))
+    yield started
+    started.driver.quit()
+
+
+@pytest.fixture
+def browser(chromium):
+    """Headless Chromium, with a fresh tab."""
+    chromium.reset()
+    return chromium
