@@ -25,8 +25,8 @@ accrete_library(trace
   PRIVATE nlohmann_json::nlohmann_json)
 
 accrete_library(cli
-  SOURCES cli/connect.cc cli/daemons.cc cli/describe.cc cli/describe_cluster.cc cli/describe_goal.cc
-          cli/describe_recipe.cc cli/download.cc cli/evaluate.cc cli/explain.cc cli/fit.cc
+  SOURCES cli/connect.cc cli/daemons.cc cli/describe.cc cli/describe_cluster.cc
+          cli/download.cc cli/evaluate.cc cli/explain.cc cli/fit.cc
           cli/fit_state.cc cli/held_out_file.cc cli/interrupt.cc cli/job_commands.cc cli/like.cc
           cli/local_servers.cc cli/model_commands.cc cli/new_rows.cc cli/overview.cc
           cli/predictions.cc cli/progress.cc cli/python_commands.cc cli/recorder.cc cli/relay.cc

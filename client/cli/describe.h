@@ -20,8 +20,6 @@ std::string DescribePrior(const v1::Score& score);
 std::string DescribeMetric(const v1::Score& score, bool has_heads);
 // A line for each metric.
 std::string DescribeScores(const v1::Evaluation& evaluation);
-// "8 stratified folds".
-std::string DescribeSplit(const v1::Split& split);
 
 // "binary label 'churn' (no, yes)".
 std::string DescribeHead(const v1::Head& head);
