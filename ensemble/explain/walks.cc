@@ -67,7 +67,7 @@ Walks::Walks(const Model& model, const Inputs& inputs, std::span<const size_t> f
     random.Shuffle(shuffle);
   }
 
-  constexpr double kBudgetForARow = 1e8;
+  constexpr double kBudgetForARow = 3e8;
   double weight = 0;
   double cost = 0;
   for (const size_t one : fold_models) {

@@ -14,7 +14,7 @@ namespace accrete {
 namespace {
 
 constexpr size_t kMostShown = 30;
-constexpr size_t kCalibrationBins = 12;
+constexpr int kCalibrationBins = 10;
 
 // In the head's order.
 std::vector<Row> CommonestClasses(const v1::Head& head) {
@@ -96,7 +96,8 @@ std::vector<Claim> ListClaims(const v1::Head& head, const Matrix<double>& chance
 
 v1::Calibration Calibrate(std::vector<Claim> claims) {
   v1::Calibration calibration;
-  for (const std::span<Claim> bin : SplitIntoBins(std::span(claims), kCalibrationBins)) {
+  for (const std::span<Claim> bin :
+       SplitIntoBins(std::span(claims), kCalibrationBins, 1.0 / kCalibrationBins)) {
     double weight = 0;
     double predicted = 0;
     double observed = 0;

@@ -14,6 +14,7 @@ namespace {
 
 constexpr size_t kMostColumns = 8;
 constexpr int kMostCategories = 12;
+constexpr int kFewestRowsToName = 5;  // A rarer category could point at a person.
 constexpr size_t kMostLines = 5;
 // Every row is asked at every cell, so the luck of the rows moves a line and hardly bends it.
 constexpr size_t kEnoughRows = 256;
@@ -30,8 +31,14 @@ std::vector<double> ValuesToTry(const v1::Column& column) {
   std::vector<double> values;
   if (column.type() == v1::Column::TEXT || column.is_reserved()) return values;
   if (column.type() == v1::Column::CATEGORY) {
-    values.resize(std::min(column.categories_size(), kMostCategories));
-    std::iota(values.begin(), values.end(), 0);
+    const v1::Profile& profile = column.profile();
+    const double rows = static_cast<double>(profile.rows()) * (1 - profile.gap_share());
+    for (int code = 0; code < std::min({column.categories_size(), profile.category_shares_size(),
+                                        kMostCategories});
+         ++code) {
+      if (std::round(profile.category_shares(code) * rows) >= kFewestRowsToName)
+        values.push_back(code);
+    }
     return values;
   }
   const std::vector<double> typical = TypicalValues(column);

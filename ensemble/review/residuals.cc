@@ -10,7 +10,7 @@
 namespace accrete {
 namespace {
 
-constexpr size_t kMostBins = 20;
+constexpr int kMostBins = 20;
 constexpr int kBars = 30;
 
 struct Miss {

@@ -171,7 +171,7 @@ TEST(Review, OfTwoClassesAgreesWithTheScores) {
       std::inner_product(bins.shares().begin(), bins.shares().end(), bins.observed().begin(), 0.0),
       curve.share(), 1e-5);
   for (int i = 0; i < bins.predicted_size(); ++i)
-    EXPECT_NEAR(bins.observed(i), bins.predicted(i), 0.2);
+    EXPECT_NEAR(bins.observed(i), bins.predicted(i), 2 / std::sqrt(900 * bins.shares(i)));
 }
 
 TEST(Review, ShowsTheCommonestOfManyClasses) {
