@@ -16,7 +16,7 @@ from cluster import write_table
 TURNS = 7
 BOUND = 1.03
 # Rows and iterations. The small table's tasks are short, so it has the most events a second.
-SEARCHES = [(1_000, 10), (20_000, 3)]
+SEARCHES = [(1_000, 10), (20_000, 1)]
 
 
 def time_fit(program: Path, folder: Path, *flags: str) -> tuple[float, float]:

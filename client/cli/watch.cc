@@ -139,8 +139,8 @@ class JobView {
     }
     const std::string job = DescribeJobs({&status, 1});
     if (display_.redraws()) return display_.Show(job + DescribeMembers(ensemble_), news);
-    // A log needs no line for each second that passes.
-    const std::pair standing(status.state(), status.waiting());
+    // A log needs no line for each second that passes, nor for the moment between two iterations.
+    const std::pair standing(status.state(), reports.empty() ? status.waiting() : "");
     if (std::exchange(standing_, standing) == standing) return Print(news);
     return display_.Show(status.reason().empty() ? job : job + DescribeMembers(ensemble_), news);
   }

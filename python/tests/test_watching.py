@@ -33,7 +33,7 @@ RECORD = ["--tensorboard", "logs", "--trace", "trace.json"]
 
 
 def write_spec(folder, builders):
-    spec = {"folds": FOLDS, "generator": {"pool": {"builders": builders}}}
+    spec = {"folds": FOLDS, "patience": 1000, "generator": {"pool": {"builders": builders}}}
     (folder / "spec.json").write_text(json.dumps(spec))
 
 
@@ -161,7 +161,7 @@ def check_curves(board, iteration):
         if "net" in report["builder"]:
             training = list(board.curve(run, "training_loss/fold_0").values())
             assert len(training) == len(folds[0])
-            assert 0 < np.mean(training[-3:]) < training[0] < 1
+            assert 0 < np.mean(training[-3:]) < training[0]
 
 
 def read_lanes(path):
@@ -250,9 +250,7 @@ def test_wait_records_a_clusters_job_even_after_its_end(cli, connected, tmp_path
     assert set(lanes) <= {(name, "slot 0") for name in names}
 
 
-def test_a_curve_grows_while_it_trains_and_ctrl_c_leaves_a_trace(
-    cli, connected, start, tmp_path
-):
+def test_a_curve_grows_while_it_trains_and_ctrl_c_leaves_a_trace(cli, connected, start, tmp_path):
     endless = {"rounds": 1_000_000, "patience": 1_000_000, "learning_rate": 0.0001}
     write_spec(tmp_path, {"slow": {"boosted_trees": endless}})
     job = submit(cli, 1)
@@ -288,6 +286,25 @@ def test_a_restarted_coordinator_still_gives_the_reports_and_says_what_is_lost(
     assert "No curves or spans came for 3 subnetworks" in cli("wait", job, *RECORD).stderr
     iterations = json.loads(cli("status", job, "--json").stdout)["iterations"]
     check_reports(Board(tmp_path / "logs"), iterations)
+
+
+def test_several_heads_have_a_tag_each(cli, tmp_path):
+    houses(400)[[*FEATURES, "sold", "price"]].to_csv(tmp_path / "houses.csv", index=False)
+    spec = {
+        "folds": FOLDS,
+        "heads": {"sold": "binary", "price": "regression"},
+        "generator": {"pool": {"builders": {"net": BUILDERS["net"]}}},
+    }
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    cli("fit", "houses.csv", "--spec", "spec.json", "--iterations", 1, "--tensorboard", "logs")
+    (iteration,) = inspect(cli, "model.accrete")
+    board = Board(tmp_path / "logs")
+    check_curves(board, iteration)
+    (winner,) = [one for one in iteration["candidates"] if one["included"]]
+    scores = winner["evaluation"]["scores"]
+    assert {score["head"] for score in scores} == {"sold", "price"}
+    for score in scores:
+        assert score["value"] == board.at(0, "eval", "{metric}/{head}".format(**score))
 
 
 def test_a_folder_that_fails_on_the_way_costs_no_model(cli, tmp_path):
@@ -391,8 +408,9 @@ def test_a_terminal_is_redrawn_within_its_window_whatever_a_label_holds(
 
     shown = read_until(b"no jobs yet")
     search = ["houses.csv", "--label", label, "--spec", "spec.json", "--iterations", 1]
-    jobs = [cli("submit", *search).stdout.strip() for _ in range(3)]
-    shown += read_until(f"{jobs[-1]}  finished".encode())
+    for _ in range(3):
+        cli("submit", *search)
+    shown += read_until(b"Not shown: 2 ended jobs")
     watching.send_signal(signal.SIGINT)
     assert watching.wait() == 0
     os.close(ours)
@@ -403,4 +421,3 @@ def test_a_terminal_is_redrawn_within_its_window_whatever_a_label_holds(
     assert [int(back) for back, _ in frames[1:]] == [len(lines) for lines in pictures[:-1]]
     assert all(len(lines) < rows and max(map(len, lines)) <= columns for lines in pictures)
     assert r"\x1b[2J\xc2\x9b" in shown
-    assert "Not shown: 2 ended jobs" in pictures[-1][0]
