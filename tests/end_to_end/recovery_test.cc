@@ -134,8 +134,11 @@ TEST_F(RecoveryTest, OpensAStoreOfFormat1) {
   const nlohmann::json jobs = StatusOf("")["jobs"];
   ASSERT_EQ(jobs.size(), 2);
   ModelOf(jobs[0]["id"]);
-  // All between the file's version and its checksum.
-  const std::string model = folder_.Read(jobs[0]["id"]);
+  // All between the file's version and its checksum, but for the review that a download adds.
+  ModelFile file = Must(ReadModelFile(folder_ / jobs[0]["id"]));
+  EXPECT_FALSE(file.manifest.review().importances().empty());
+  file.manifest.clear_review();
+  const std::string model(PackModel(file).bytes());
   EXPECT_EQ(Hash(model.substr(16, model.size() - 80)),
             "fe03d863c221b5a48754479bd88d9af363f5635d7ccd69833dc97b3b8fe7d52c");
   EXPECT_THAT(Do("token list").out, HasSubstr("ada"));
