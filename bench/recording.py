@@ -16,7 +16,7 @@ from cluster import write_table
 TURNS = 7
 BOUND = 1.03
 # Rows and iterations. The small table's tasks are short, so it has the most events a second.
-SEARCHES = [(1_000, 10), (20_000, 1)]
+SEARCHES = [(1_000, 10), (20_000, 2)]
 
 
 def time_fit(program: Path, folder: Path, *flags: str) -> tuple[float, float]:
@@ -33,7 +33,8 @@ def time_fit(program: Path, folder: Path, *flags: str) -> tuple[float, float]:
 
 def compare(program: Path, folder: Path, rows: int, iterations: int, turns: int) -> bool:
     write_table(folder / "table.csv", rows, columns=12)
-    plain, recorded = [], []
+    plain: list[tuple[float, float]] = []
+    recorded: list[tuple[float, float]] = []
     for turn in range(turns):
         # Neither always comes second, when the caches are warm.
         for records in (turn % 2 == 0, turn % 2 != 0):

@@ -13,7 +13,6 @@ add_library(accrete_event_messages STATIC ${events}.cc)
 target_include_directories(accrete_event_messages SYSTEM PUBLIC ${generated})
 target_link_libraries(accrete_event_messages PUBLIC protobuf::libprotobuf)
 
-pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 accrete_library(tensorboard
   SOURCES tensorboard/log_folder.cc tensorboard/records.cc tensorboard/run.cc
           tensorboard/summaries.cc

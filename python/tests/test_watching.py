@@ -33,7 +33,7 @@ RECORD = ["--tensorboard", "logs", "--trace", "trace.json"]
 
 
 def write_spec(folder, builders):
-    spec = {"folds": FOLDS, "patience": 1000, "generator": {"pool": {"builders": builders}}}
+    spec = {"folds": FOLDS, "generator": {"pool": {"builders": builders}}}
     (folder / "spec.json").write_text(json.dumps(spec))
 
 
