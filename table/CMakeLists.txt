@@ -1,5 +1,5 @@
 accrete_library(table
-  SOURCES bagging.cc dataset.cc fields.cc heads.cc metric.cc
+  SOURCES bagging.cc dataset.cc fields.cc heads.cc metric.cc tensor.cc
           encode/category_features.cc encode/cross_fit.cc encode/derived_features.cc
           encode/encoder.cc encode/feature_list.cc encode/feature_store.cc encode/net_inputs.cc
           encode/number_features.cc encode/shared_features.cc encode/text_features.cc

@@ -31,6 +31,8 @@ struct Dataset {
   // Both by the name of their builder.
   std::map<std::string, OwnRows> own_rows;
   std::map<std::string, Blob> earlier_models;
+  // If the job has one, a packed FoldModel: a net with one output, whose features fit this schema.
+  Blob featurizer;
 };
 
 // Whether the label is a number that is never negative, as the log link needs.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <utility>
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
@@ -41,6 +42,10 @@ std::vector<Field> FieldsOf(const v1::Schema& schema) {
     const auto add = [&](Field::Kind kind, int categories = 0) {
       fields.push_back({kind, categories, place});
     };
+    if (IsTensor(column.type())) {
+      fields.push_back({Field::kTensor, 0, place, GridOf(column)});
+      continue;
+    }
     if (column.type() != v1::Column::CATEGORY) add(Field::kNumber);
     if (column.type() == v1::Column::DATE) {
       for (int part = 0; part < 3; ++part) add(Field::kNumber);
@@ -83,7 +88,7 @@ Table SelectRows(const v1::Schema& schema, const Table& table, Rows rows) {
   Table selected{.rows = rows.size()};
   for (const Field& field : FieldsOf(schema)) {
     const size_t place = selected.fields.size();
-    if (field.kind == Field::kTokens) {
+    if (field.has_words()) {
       selected.fields.push_back(
           PackTokens(rows.size(), [&](size_t i) { return table.Tokens(place, rows[i]); }));
       continue;
@@ -99,9 +104,8 @@ Table JoinTables(const v1::Schema& schema, const Table& first, const Table& seco
   Table joined{.rows = first.rows + second.rows};
   for (const Field& field : FieldsOf(schema)) {
     const size_t place = joined.fields.size();
-    joined.fields.push_back(field.kind == Field::kTokens
-                                ? JoinTokens(first, second, place)
-                                : Blob::Own(Joined(first[place], second[place])));
+    joined.fields.push_back(field.has_words() ? JoinTokens(first, second, place)
+                                              : Blob::Own(Joined(first[place], second[place])));
   }
   return joined;
 }

@@ -8,6 +8,7 @@
 //   date      its moment; the day of the year, the day of the month and the hour; the month and the
 //             weekday as categories
 //   text      its length; its tokens
+//   tensor    its cells
 //
 // and then, for a column of any type that has categories, its category.
 
@@ -19,11 +20,15 @@
 namespace accrete {
 
 struct Field {
-  enum Kind { kNumber, kCategory, kTokens, kHidden };
+  enum Kind { kNumber, kCategory, kTokens, kTensor, kHidden };
+
+  // Whether each row has a run of words, and not one double.
+  bool has_words() const { return kind == kTokens || kind == kTensor; }
 
   Kind kind = kNumber;
   int categories = 0;
   int column = 0;  // Its source's place in the schema.
+  v1::Grid grid;   // Of a tensor.
 };
 
 std::vector<Field> FieldsOf(const v1::Schema& schema);

@@ -22,7 +22,8 @@ struct Table {
   std::span<const double> operator[](size_t field) const { return fields[field].As<double>(); }
 
   // A field of tokens holds the place at which each row's start, the place at which the last row's
-  // end, and then the tokens.
+  // end, and then the tokens. A field of tensors holds its cells' words (see tensor.h) in the same
+  // way.
   std::span<const uint32_t> Tokens(size_t field, Row row) const {
     const std::span<const uint32_t> words = fields[field].As<uint32_t>();
     return words.subspan(words[row], words[row + 1] - words[row]);

@@ -47,7 +47,9 @@ struct TextTable {
     bool has_lines = true;
   };
   // What a data frame says of a column. Strings may still be categories, text or dates.
-  enum class Type { kUnknown, kNumber, kString, kCategory };
+  // The cells of the last two are no text, but the words of table/tensor.h. A file that says that they
+  // are pictures gives images, and one that gives only their dimensions gives arrays.
+  enum class Type { kUnknown, kNumber, kString, kCategory, kArray, kImage };
 
   Type TypeOf(size_t column) const {
     return column < types.size() ? types[column] : Type::kUnknown;
