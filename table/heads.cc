@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "table/metric.h"
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
@@ -18,6 +19,9 @@ bool IsSound(const v1::Head& head) {
                           std::ranges::all_of(head.class_shares(), IsPositive);
   const bool has_moments =
       head.classes().empty() && std::isfinite(head.mean()) && IsPositive(head.deviation());
+  const bool has_tensor = IsTensor(head.tensor().type()) && HasSoundShape(head.tensor()) &&
+                          head.classes().empty() && head.levels().empty() &&
+                          std::ranges::all_of(head.tensor().deviations(), IsPositive);
   switch (head.kind()) {
     case v1::Head::BINARY:
       return head.classes_size() == 2 && has_shares;
@@ -35,6 +39,11 @@ bool IsSound(const v1::Head& head) {
              head.levels_size() == head.prior_quantiles_size() &&
              std::ranges::all_of(head.levels(), IsFraction) &&
              std::ranges::all_of(head.prior_quantiles(), [](double x) { return std::isfinite(x); });
+    case v1::Head::RECONSTRUCTION:
+      return has_tensor;
+    case v1::Head::NEXT_STEP:
+      return has_tensor && head.tensor().type() == v1::Column::SEQUENCE &&
+             head.tensor().shape(0) > 1;
     default:
       return false;
   }
@@ -49,6 +58,7 @@ bool IsSound(const v1::Decision& decision, const v1::Head& head) {
 }
 
 bool IsLabelOf(const v1::Head& head, double label) {
+  if (LacksLabels(head.kind())) return !std::isinf(label);
   if ((head.kind() == v1::Head::POISSON || FitsLog(head)) && label < 0) return false;
   if (IsQuantity(head.kind())) return std::isfinite(label);
   const int codes = head.kind() == v1::Head::MULTILABEL ? 2 : head.classes_size();
@@ -56,6 +66,13 @@ bool IsLabelOf(const v1::Head& head, double label) {
 }
 
 }  // namespace
+
+bool HeadPart::IsIn(Labels row) const {
+  Labels own = labels.Of(row);
+  if (!LacksLabels(head.kind())) return !std::isnan(own.front());
+  if (head.kind() == v1::Head::NEXT_STEP) own = own.subspan(head.tensor().shape(1));
+  return !std::ranges::all_of(own, [](double label) { return std::isnan(label); });
+}
 
 v1::Head JoinHeads(const Heads& heads) {
   if (heads.size() == 1) return heads[0];
@@ -92,8 +109,8 @@ PartTargets SelectPart(const Targets& targets, const HeadPart& part) {
   PartTargets selected{
       .targets = {.units_are_times = targets.units_are_times, .width = part.labels.size}};
   for (Row row = 0; row < targets.size(); ++row) {
+    if (!part.IsIn(targets.of(row))) continue;
     const Labels labels = part.labels.Of(targets.of(row));
-    if (std::isnan(labels.front())) continue;
     selected.rows.push_back(row);
     for (const double label : labels) selected.targets.labels.push_back(label);
     selected.targets.weights.push_back(targets.weights[row]);
@@ -103,6 +120,7 @@ PartTargets SelectPart(const Targets& targets, const HeadPart& part) {
 }
 
 int LabelWidth(const v1::Head& head) {
+  if (LacksLabels(head.kind())) return static_cast<int>(SizeOf(GridOf(head.tensor())));
   if (head.parts().empty()) return head.kind() == v1::Head::MULTILABEL ? head.classes_size() : 1;
   int width = 0;
   for (const v1::Head& part : head.parts()) width += LabelWidth(part);
@@ -113,6 +131,8 @@ int LogitWidth(const v1::Head& head) {
   if (head.kind() == v1::Head::MULTICLASS || head.kind() == v1::Head::MULTILABEL)
     return head.classes_size();
   if (head.kind() == v1::Head::QUANTILE) return head.levels_size();
+  if (head.kind() == v1::Head::RECONSTRUCTION) return LabelWidth(head);
+  if (head.kind() == v1::Head::NEXT_STEP) return 2 * LabelWidth(head);
   int width = 0;
   for (const v1::Head& part : head.parts()) width += LogitWidth(part);
   return std::max(width, 1);
@@ -124,6 +144,15 @@ const std::string& LabelColumnOf(const v1::Head& head) {
 
 bool IsQuantity(v1::Head::Kind kind) {
   return kind == v1::Head::REGRESSION || kind == v1::Head::QUANTILE || kind == v1::Head::POISSON;
+}
+
+bool LacksLabels(v1::Head::Kind kind) {
+  return kind == v1::Head::RECONSTRUCTION || kind == v1::Head::NEXT_STEP;
+}
+
+bool HasPartWithoutLabels(const v1::Head& head) {
+  return LacksLabels(head.kind()) ||
+         std::ranges::any_of(head.parts(), LacksLabels, &v1::Head::kind);
 }
 
 bool IsPlain(const v1::Head& head) {
@@ -162,7 +191,7 @@ bool AreLabelsOf(const v1::Head& head, const Targets& targets) {
   for (const HeadPart& part : PartsOf(head)) {
     for (size_t row = 0; row < targets.size(); ++row) {
       const Labels labels = part.labels.Of(targets.of(row));
-      if (!head.parts().empty() && std::isnan(labels.front())) continue;
+      if (!head.parts().empty() && !part.IsIn(targets.of(row))) continue;
       if (!std::ranges::all_of(labels, [&](double one) { return IsLabelOf(part.head, one); }))
         return false;
     }

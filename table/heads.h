@@ -44,6 +44,9 @@ Matrix<T> Cut(const Matrix<T>& whole, Rows rows, Slice columns) {
 }
 
 struct HeadPart {
+  // Whether a row with these labels, which are the whole head's, has anything for it to learn.
+  bool IsIn(Labels row) const;
+
   const v1::Head& head;
   Slice labels;
   Slice logits;
@@ -64,6 +67,10 @@ int LogitWidth(const v1::Head& head);
 const std::string& LabelColumnOf(const v1::Head& head);
 // Whether its label is a number.
 bool IsQuantity(v1::Head::Kind kind);
+// Whether it learns to give a tensor column that is also an input. See tensor_labels.h.
+bool LacksLabels(v1::Head::Kind kind);
+// Whether it is such a head, or has one among its parts.
+bool HasPartWithoutLabels(const v1::Head& head);
 // Whether it is one binary, multiclass or regression head, which all families serve.
 bool IsPlain(const v1::Head& head);
 
