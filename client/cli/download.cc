@@ -33,15 +33,16 @@ absl::StatusOr<DownloadedModel> AddReview(ModelFile file, v1::Task task, const B
 }  // namespace
 
 absl::StatusOr<DownloadedModel> DownloadModel(const Client& client, const std::string& job,
-                                              const BlobFetcher& fetch, double seconds) {
+                                              const BlobFetcher& fetch,
+                                              std::optional<double> seconds) {
   ASSIGN_OR_RETURN(const Blob bytes, client.Download(job));
   ASSIGN_OR_RETURN(const ModelFile file, UnpackModel(bytes));
   const DownloadedModel plain{bytes, file.manifest};
-  if (file.manifest.has_review()) return plain;
+  if (file.manifest.has_review() || !seconds) return plain;
   const absl::StatusOr<v1::Task> task = client.GetReviewTask(job);
   absl::StatusOr<DownloadedModel> reviewed;
   try {
-    reviewed = task.ok() ? AddReview(file, *task, fetch, seconds) : task.status();
+    reviewed = task.ok() ? AddReview(file, *task, fetch, *seconds) : task.status();
   } catch (const std::bad_alloc&) {
     reviewed =
         absl::ResourceExhaustedError("the job's table does not fit into this machine's memory");

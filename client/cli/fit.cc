@@ -48,6 +48,15 @@ absl::StatusOr<std::string> Save(const Blob& model, const std::string& out) {
   }
 }
 
+// Either the user or the time limit is waiting. A job that is well past that has already waited for
+// its review in vain.
+std::optional<double> LateReviewSeconds(const v1::JobStatus& status) {
+  constexpr double kSeconds = 0.25;
+  const bool is_overdue =
+      status.has_time_limit() && status.seconds() > status.time_limit() + kSeconds;
+  return is_overdue ? std::nullopt : std::optional(kSeconds);
+}
+
 constexpr const char* kUser = "fit";
 
 // One run of `fit`, with its own coordinator.
@@ -135,10 +144,8 @@ absl::Status SaveResults(const Fitting& fitting, const v1::JobStatus& status) {
       [&blobs = fitting.server.coordinator().store().blobs()](const std::string& hash) {
         return blobs.ReadIfWithin(hash, SIZE_MAX);
       };
-  // Either the user or the time limit is waiting.
-  constexpr double kLateReviewSeconds = 0.3;
   ASSIGN_OR_RETURN(const DownloadedModel model,
-                   DownloadModel(client, job, fetch, kLateReviewSeconds));
+                   DownloadModel(client, job, fetch, LateReviewSeconds(status)));
   ASSIGN_OR_RETURN(const std::string name, Save(model.bytes, flags.out));
   if (fitting.is_for_python) return absl::OkStatus();
   Note(absl::StrCat("The search ended because ", status.reason(), ".\n\n",

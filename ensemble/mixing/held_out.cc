@@ -1,6 +1,7 @@
 #include "ensemble/mixing/held_out.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/status.h"
 #include "ensemble/mixing/judge.h"
@@ -44,10 +45,15 @@ void Combine(const v1::Manifest& weights, std::span<const HeadPart> heads,
 
 }  // namespace
 
+std::vector<Row> SampleOfFold(size_t rows, double share) {
+  const auto count = static_cast<size_t>(std::ceil(share * static_cast<double>(rows)));
+  return SampleRows(RowRange(0, rows), count, /*seed=*/0);
+}
+
 absl::StatusOr<HeldOutPredictions> PredictHeldOut(
     const v1::CandidateReport& ensemble,
     const google::protobuf::RepeatedPtrField<std::string>& hashes, const Dataset& dataset,
-    const BlobFetcher& fetch) {
+    const BlobFetcher& fetch, double share) {
   ASSIGN_OR_RETURN(const std::vector<v1::Manifest> weights, ListWeights(ensemble, dataset.head));
   std::vector<std::vector<Blob>> logits(ensemble.members_size());  // By member and fold.
   if (hashes.size() != std::ssize(logits) * dataset.split.folds()) return Mismatch();
@@ -56,25 +62,26 @@ absl::StatusOr<HeldOutPredictions> PredictHeldOut(
   }
   const size_t width = LogitWidth(dataset.head);
   std::vector<Row> rows;
-  std::vector<size_t> ends;
+  std::vector<std::vector<Row>> places;  // By fold.
   for (int fold = 0; fold < dataset.split.folds(); ++fold) {
     const std::vector<Row> own = ScoredRows(dataset, fold);
     for (const std::vector<Blob>& member : logits) {
       if (member[fold].As<float>().size() != own.size() * width) return Mismatch();
     }
-    rows.insert(rows.end(), own.begin(), own.end());
-    ends.push_back(rows.size());
+    for (const Row place : places.emplace_back(SampleOfFold(own.size(), share)))
+      rows.push_back(own[place]);
   }
 
   const std::vector<int> parts = MixingParts(dataset.targets.Select(rows));
   const std::vector<HeadPart> heads = PartsOf(dataset.head);
   Matrix<double> mixed(rows.size(), width);
   std::vector<std::span<const float>> members(logits.size());
-  for (size_t fold = 0, row = 0; fold < ends.size(); ++fold) {
-    for (size_t first = 0; row < ends[fold]; ++row, first += width) {
+  for (size_t fold = 0, row = 0; fold < places.size(); ++fold) {
+    for (const size_t place : places[fold]) {
       for (size_t j = 0; j < members.size(); ++j)
-        members[j] = logits[j][fold].As<float>().subspan(first, width);
+        members[j] = logits[j][fold].As<float>().subspan(place * width, width);
       Combine(weights[parts[row]], heads, members, mixed[row]);
+      ++row;
     }
   }
   return HeldOutPredictions{std::move(rows), PredictAll(*MakeHead(dataset.head), mixed)};

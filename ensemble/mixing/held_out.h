@@ -19,12 +19,16 @@ struct HeldOutPredictions {
   Matrix<double> predictions;
 };
 
-// `hashes` name its members' stored logits, member by member and fold by fold.
-// InvalidArgument: they do not match the folds, or the weights are matrices.
+// `hashes` name its members' stored logits, member by member and fold by fold. With a `share` below
+// 1 it takes a seeded sample of each fold's rows.
+// InvalidArgument: the logits do not match the folds, or the weights are matrices.
 absl::StatusOr<HeldOutPredictions> PredictHeldOut(
     const v1::CandidateReport& ensemble,
     const google::protobuf::RepeatedPtrField<std::string>& hashes, const Dataset& dataset,
-    const BlobFetcher& fetch);
+    const BlobFetcher& fetch, double share = 1);
+
+// The places of that sample among a fold's rows.
+std::vector<Row> SampleOfFold(size_t rows, double share);
 
 }  // namespace accrete
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -18,6 +19,7 @@
 #include "proto/spec/metric.h"
 #include "proto/spec/resolve.h"
 #include "table/heads.h"
+#include "table/schema/typical.h"
 
 // web/types.d.ts has the types of all the JSON here.
 
@@ -34,8 +36,6 @@ using Json = nlohmann::json;
 using Reports = std::map<std::string, v1::SubnetworkReport>;
 
 constexpr int kMostCategories = 4;
-// A rarer category could stand for one person.
-constexpr double kFewestCategoryRows = 5;
 
 // With the field names of the .proto files.
 Json MessageJson(const google::protobuf::Message& message) {
@@ -103,18 +103,14 @@ Json HeadJson(const v1::Head& head, const v1::CandidateReport& winner, const Rep
 
 Json ColumnJson(const v1::Column& column) {
   const v1::Profile& profile = column.profile();
-  const double listed_rows = static_cast<double>(profile.rows()) * (1 - profile.gap_share()) *
-                             (1 - profile.unknown_share());
   Json commonest = Json::array();
-  for (int k = 0;
-       k < std::min({column.categories_size(), profile.category_shares_size(), kMostCategories});
-       ++k) {
-    if (!column.categories(k).empty() &&
-        profile.category_shares(k) * listed_rows >= kFewestCategoryRows - 0.5)
-      commonest.push_back({{"name", column.categories(k)}, {"share", profile.category_shares(k)}});
-  }
+  for (const int code : CommonCategories(column, kMostCategories))
+    commonest.push_back(
+        {{"name", column.categories(code)}, {"share", profile.category_shares(code)}});
   const auto& quantiles = profile.quantiles();
-  return {{"name", column.name()},
+  const bool is_model = !column.predicted_by().empty();
+  return {{"name", is_model ? column.predicted_by() : column.name()},
+          {"is_model", is_model},
           {"type", DescribeType(column)},
           {"is_date", column.type() == v1::Column::DATE},
           {"gap_share", profile.rows() > 0 ? Json(profile.gap_share()) : Json()},
@@ -179,8 +175,11 @@ std::string RenderReport(const v1::Manifest& manifest, const std::string& model_
     data["heads"].push_back(HeadJson(head, winner, reports, manifest.review()));
   for (const v1::IterationReport& iteration : manifest.iterations())
     data["iterations"].push_back(IterationJson(iteration));
-  for (const v1::Column& column : manifest.schema().columns())
-    data["columns"].push_back(ColumnJson(column));
+  // An earlier model has a column for each logit, and is listed once.
+  for (std::set<std::string> models; const v1::Column& column : manifest.schema().columns()) {
+    if (column.predicted_by().empty() || models.insert(column.predicted_by()).second)
+      data["columns"].push_back(ColumnJson(column));
+  }
   return AssemblePage({.style = embedded::kReportStyle, .script = embedded::kReportScript}, data);
 }
 

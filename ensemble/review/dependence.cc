@@ -14,7 +14,6 @@ namespace {
 
 constexpr size_t kMostColumns = 8;
 constexpr int kMostCategories = 12;
-constexpr int kFewestRowsToName = 5;  // A rarer category could point at a person.
 constexpr size_t kMostLines = 5;
 // Every row is asked at every cell, so the luck of the rows moves a line and hardly bends it.
 constexpr size_t kEnoughRows = 256;
@@ -26,33 +25,62 @@ struct Sweep {
   size_t first = 0;  // Among those of all sweeps.
 };
 
+void SortUnique(std::vector<double>& values) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+// Quantiles are cells of the table. So a small one gets few, and each keeps only the digits that
+// tell it from its neighbours. Dates are rounded in days, where those suffice.
+std::vector<double> Blur(const std::vector<double>& ascending, const v1::Column& column) {
+  constexpr size_t kRowsForEach = 5;
+  constexpr double kDay = 86'400;
+  const size_t count = std::min<size_t>(
+      ascending.size(), std::max<size_t>(column.profile().rows() / kRowsForEach, 2));
+  std::vector<double> kept;
+  for (size_t i = 0; i < count; ++i)
+    kept.push_back(ascending[(2 * i + 1) * ascending.size() / count / 2]);
+  std::vector<double> blurred;
+  for (size_t i = 0; i < count && count > 1; ++i) {
+    const double gap = std::min(i > 0 ? kept[i] - kept[i - 1] : HUGE_VAL,
+                                i + 1 < count ? kept[i + 1] - kept[i] : HUGE_VAL);
+    const double unit = column.type() == v1::Column::DATE && gap >= kDay ? kDay : 1;
+    const double step = unit * std::pow(10, std::floor(std::log10(gap / unit / 2)));
+    if (const double value = std::round(kept[i] / step) * step; std::isfinite(value))
+      blurred.push_back(value);
+  }
+  return blurred;
+}
+
 // A column's commonest categories, or some of its quantiles.
 std::vector<double> ValuesToTry(const v1::Column& column) {
-  std::vector<double> values;
-  if (column.type() == v1::Column::TEXT || column.is_reserved()) return values;
+  if (column.type() == v1::Column::TEXT || column.is_reserved()) return {};
   if (column.type() == v1::Column::CATEGORY) {
-    const v1::Profile& profile = column.profile();
-    const double rows = static_cast<double>(profile.rows()) * (1 - profile.gap_share());
-    for (int code = 0; code < std::min({column.categories_size(), profile.category_shares_size(),
-                                        kMostCategories});
-         ++code) {
-      if (std::round(profile.category_shares(code) * rows) >= kFewestRowsToName)
-        values.push_back(code);
-    }
-    return values;
+    const std::vector<int> codes = CommonCategories(column, kMostCategories);
+    return {codes.begin(), codes.end()};
   }
   const std::vector<double> typical = TypicalValues(column);
+  std::vector<double> values;
   for (size_t i = 0; i < typical.size(); i += 2) values.push_back(typical[i]);
   const auto& quantiles = column.profile().quantiles();
   if (column.type() == v1::Column::NUMBER)
     values.insert(values.end(), quantiles.begin(), quantiles.end());
   std::erase_if(values, [](double value) { return !std::isfinite(value); });
-  std::ranges::sort(values);
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  return values;
+  SortUnique(values);
+  // The few values of a flag or a grade each stand for many rows, and may be codes.
+  const auto repeats = [&](double value) { return std::ranges::count(typical, value) > 1; };
+  constexpr size_t kRowsToRepeat = 5 * kTypicalCells / 2;
+  if (column.profile().rows() >= kRowsToRepeat && std::ranges::all_of(values, repeats))
+    return values;
+  return Blur(values, column);
 }
 
 std::vector<Sweep> PlanSweeps(const Probes& probes, const v1::Review& review) {
+  // An earlier model's predictions would not follow the column, so the lines would be too flat.
+  const auto is_frozen = [](const Inputs::Input& input) {
+    return input.is_predicted && !input.features.empty();
+  };
+  if (std::ranges::any_of(probes.inputs(), is_frozen)) return {};
   std::vector<Sweep> sweeps;
   size_t first = 0;
   for (const v1::Importance& importance : review.importances()) {

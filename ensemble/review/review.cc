@@ -17,7 +17,7 @@
 namespace accrete {
 namespace {
 
-// Of the time that is left for the two, what importance gets before dependence.
+// Of the time for the two, what importance gets before dependence.
 constexpr double kShareForImportance = 0.75;
 
 double TotalWeight(const Targets& targets) {
@@ -51,9 +51,8 @@ v1::Review ReviewTrial(const Trial& trial, const ReviewOptions& options) {
     *review.add_heads() = ReviewHead(trial, part, predicted[h++]);
   const Probes probes(trial, options.seed);
   const double now = SteadySeconds();
-  const double left = std::max(options.deadline - now, 0.0);
-  MeasureImportance(probes, now + kShareForImportance * left, review);
-  MeasureDependence(probes, now + left, review);
+  MeasureImportance(probes, now + kShareForImportance * options.seconds, review);
+  MeasureDependence(probes, now + options.seconds, review);
   return review;
 }
 

@@ -21,14 +21,14 @@ struct Trial {
   std::span<const int> model_of;
   const Targets& targets;
   const Matrix<double>& predictions;
-  size_t represented_rows = 0;  // These are more if they are a sample.
+  size_t represented_rows = 0;  // These are more if a common class is only sampled.
 };
 
 struct ReviewOptions {
   uint64_t seed = 0;
-  // It shuffles fewer rows to end about then, on the steady clock. Without one, the review does not
-  // depend on the threads or their speed.
-  double deadline = HUGE_VAL;
+  // For importance and dependence, which take fewer rows to fit into it. Without a limit, the
+  // review does not depend on the threads or their speed.
+  double seconds = HUGE_VAL;
 };
 
 // docs/explain.md gives the methods.

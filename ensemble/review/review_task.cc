@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "base/clock.h"
 #include "base/status.h"
 #include "ensemble/mixing/held_out.h"
 #include "ensemble/model/weights.h"
@@ -15,8 +14,21 @@
 namespace accrete {
 namespace {
 
-// Past this many rows times logits, the rows are sampled.
-constexpr size_t kMostLogits = 2'000'000;
+// The share of the scored rows that the plots count. Those have no deadline, so their work is
+// bounded.
+double ShareToPlot(const v1::ReviewTask& task, const Dataset& dataset) {
+  constexpr double kMostRows = 100'000;
+  constexpr double kFewestLogits = 400'000;
+  constexpr double kMostLogits = 2'000'000;
+  constexpr double kLogitsPerSecond = 1e6;
+  const double logits =
+      task.seconds() > 0 ? std::clamp(kLogitsPerSecond * task.seconds(), kFewestLogits, kMostLogits)
+                         : kMostLogits;
+  const v1::Split& split = dataset.split;
+  const double scored = static_cast<double>(split.held_out_rows()) *
+                        (split.has_rare_events() ? split.rare_events().scored_share() : 1);
+  return std::min(std::min(kMostRows, logits / LogitWidth(dataset.head)) / scored, 1.0);
+}
 
 // The ensemble, with only one fold of each member.
 absl::StatusOr<std::vector<Model>> LoadFolds(const v1::ReviewTask& task, const Dataset& dataset,
@@ -43,10 +55,13 @@ absl::StatusOr<std::vector<Model>> LoadFolds(const v1::ReviewTask& task, const D
 
 // Matrix weights need more than the stored logits, and have a single fold.
 absl::StatusOr<HeldOutPredictions> Predict(const v1::ReviewTask& task, const Dataset& dataset,
-                                           const Model& first, const BlobFetcher& fetch) {
+                                           const Model& first, const BlobFetcher& fetch,
+                                           double share) {
   if (!first.weighs_last_layers())
-    return PredictHeldOut(task.ensemble(), task.logits(), dataset, fetch);
-  const std::vector<Row> rows = ScoredRows(dataset, 0);
+    return PredictHeldOut(task.ensemble(), task.logits(), dataset, fetch, share);
+  const std::vector<Row> scored = ScoredRows(dataset, 0);
+  std::vector<Row> rows;
+  for (const Row place : SampleOfFold(scored.size(), share)) rows.push_back(scored[place]);
   return HeldOutPredictions{rows, first.Predict(SelectRows(dataset.schema, dataset.table, rows))};
 }
 
@@ -55,21 +70,18 @@ absl::StatusOr<HeldOutPredictions> Predict(const v1::ReviewTask& task, const Dat
 absl::StatusOr<v1::Review> RunReview(const v1::ReviewTask& task, const Dataset& dataset,
                                      const BlobFetcher& fetch) {
   ReviewOptions options{task.seed()};
-  if (task.seconds() > 0) options.deadline = SteadySeconds() + task.seconds();
+  if (task.seconds() > 0) options.seconds = task.seconds();
   ASSIGN_OR_RETURN(const std::vector<Model> models, LoadFolds(task, dataset, fetch));
-  ASSIGN_OR_RETURN(const HeldOutPredictions all, Predict(task, dataset, models.front(), fetch));
-
-  const std::vector<Row> places =
-      SampleRows(RowRange(0, all.rows.size()), kMostLogits / LogitWidth(dataset.head), task.seed());
-  std::vector<Row> rows;
+  const double share = ShareToPlot(task, dataset);
+  ASSIGN_OR_RETURN(const HeldOutPredictions scored,
+                   Predict(task, dataset, models.front(), fetch, share));
   std::vector<int> folds;
-  for (const Row place : places) {
-    rows.push_back(all.rows[place]);
-    folds.push_back(dataset.folds.of_row[rows.back()]);
-  }
+  for (const Row row : scored.rows) folds.push_back(dataset.folds.of_row[row]);
+  const auto represented =
+      static_cast<size_t>(share * static_cast<double>(dataset.split.held_out_rows()));
   return ReviewTrial(
-      {models, dataset.table, rows, folds, ScoredTargets(dataset, rows),
-       Cut(all.predictions, places, {0, all.predictions.columns()}), dataset.split.held_out_rows()},
+      {models, dataset.table, scored.rows, folds, ScoredTargets(dataset, scored.rows),
+       scored.predictions, std::max(represented, scored.rows.size())},
       options);
 }
 

@@ -47,6 +47,21 @@ std::vector<double> TypicalValues(const v1::Column& column) {
   return values;
 }
 
+std::vector<int> CommonCategories(const v1::Column& column, int most) {
+  constexpr double kFewestRows = 5;
+  const v1::Profile& profile = column.profile();
+  const double listed_rows = static_cast<double>(profile.rows()) * (1 - profile.gap_share()) *
+                             (1 - profile.unknown_share());
+  std::vector<int> codes;
+  for (int k = 0; k < std::min({column.categories_size(), profile.category_shares_size(), most});
+       ++k) {
+    if (!column.categories(k).empty() &&
+        profile.category_shares(k) * listed_rows >= kFewestRows - 0.5)
+      codes.push_back(k);
+  }
+  return codes;
+}
+
 std::vector<Blob> FieldsFromValues(const v1::Column& column, std::vector<double> values) {
   if (column.type() == v1::Column::CATEGORY)
     return std::vector(column.categories().empty() ? 0 : 1, Blob::Own(std::move(values)));

@@ -21,6 +21,10 @@ std::vector<double> MeasureTypical(const v1::Column& column, std::span<const Blo
 // kTypicalCells values, which are all gaps if the column's profile has none.
 std::vector<double> TypicalValues(const v1::Column& column);
 
+// The codes of up to `most` of its commonest categories. It leaves out those of under five rows, as
+// naming one could point at a person.
+std::vector<int> CommonCategories(const v1::Column& column, int most);
+
 // The column's fields for cells with these values.
 std::vector<Blob> FieldsFromValues(const v1::Column& column, std::vector<double> values);
 

@@ -96,6 +96,8 @@ generator: {pool: {builders: [{name: old, predictions: {model: model, rows_are_n
     EXPECT_NEAR(later[row]["base"], later[0]["base"], 1e-5);
   }
   EXPECT_EQ(Rows("explain later")[0]["column"], "old");
+  const json head = json::parse(Succeed(folder_, "inspect later --json").out)["review"]["heads"][0];
+  EXPECT_TRUE(head.value("dependences", json::array()).empty());
 }
 
 TEST_F(ExplainTest, HasImportancesAfterAnInterruptedFit) {

@@ -4,9 +4,10 @@
 
 #include <cmath>
 #include <numeric>
+#include <set>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "base/clock.h"
 #include "base/random.h"
 #include "ensemble/search/bounds.h"
 #include "table/read/csv.h"
@@ -136,6 +137,24 @@ TEST(Review, TracesHowPredictionsDependOnAColumn) {
               side.categories(0) == "left" ? 3 : -3, 0.1);
 }
 
+TEST(Review, NamesNoRareCategoryAndRoundsItsCells) {
+  Random random(1);
+  std::set<double> salaries;
+  const std::string csv = Lines("salary,team,y", 40, [&](int row) {
+    const double salary = *salaries.insert(std::round(random.Uniform(2e6, 9e6)) / 100).first;
+    const int team = row < 36 ? row % 2 : row / 2;
+    return absl::StrFormat("%.2f,t%d,%f", salary, team, salary / 1e4 + (team == 1 ? 5 : 0));
+  });
+  const v1::HeadReview head = Fit(csv, kTrees).manifest.review().heads(0);
+  ASSERT_EQ(head.dependences_size(), 2);
+  for (const v1::Dependence& dependence : head.dependences()) {
+    EXPECT_LE(dependence.values_size(), 8);
+    for (const double value : dependence.values()) EXPECT_FALSE(salaries.contains(value));
+    if (dependence.column() != "team") continue;
+    EXPECT_THAT(dependence.categories(), testing::UnorderedElementsAre("t0", "t1"));
+  }
+}
+
 TEST(Review, SumsUpResiduals) {
   const v1::Residuals residuals =
       Fit(LinearCsv(2000), kLinear).manifest.review().heads(0).residuals();
@@ -220,7 +239,7 @@ TEST(Review, WeighsRowsAndDrawsEnoughOfARareClass) {
 
 class ReviewOfGivenRows : public testing::Test {
  protected:
-  v1::Review Review(double deadline) const {
+  v1::Review Review(double seconds) const {
     return ReviewTrial({{&model_, 1},
                         table_,
                         RowRange(0, table_.rows),
@@ -228,7 +247,7 @@ class ReviewOfGivenRows : public testing::Test {
                         labelled_.targets,
                         model_.Predict(table_),
                         table_.rows},
-                       {.deadline = deadline});
+                       {.seconds = seconds});
   }
 
   const Model model_ = Must(Model::Load(Fit(LinearCsv(300), kTrees)));
@@ -243,7 +262,7 @@ TEST_F(ReviewOfGivenRows, DoesNotDependOnTheThreads) {
 }
 
 TEST_F(ReviewOfGivenRows, ShufflesFewRowsOnceItIsLate) {
-  const v1::Review late = Review(SteadySeconds() - 1);
+  const v1::Review late = Review(0);
   EXPECT_LE(late.shuffled_rows(), 32);
   EXPECT_EQ(late.heads(0).residuals().bins_size(), 20);
   EXPECT_GT(Review(HUGE_VAL).shuffled_rows(), 490);

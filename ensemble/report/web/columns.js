@@ -211,7 +211,11 @@ function columnSection({ columns, importance }) {
     el(
       "p.lead",
       "A range runs from the 1st to the 99th percentile, and the categories named are the " +
-        "commonest. The model takes no input that is not listed here.",
+        "commonest. " +
+        (columns.some(({ is_model }) => is_model)
+          ? "An earlier model is listed as one prediction. It reads columns of its own, which " +
+            "its own report lists."
+          : "The model takes no input that is not listed here."),
     ),
     new Table(headings, 100).show(columns),
   );

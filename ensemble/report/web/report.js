@@ -67,21 +67,21 @@ function sourceLine(report, count = "a sample of the") {
   return el("p.lead", `From ${count} `, rows, ".");
 }
 
+/** @param {string} what */
+function lackNotice(what) {
+  return el(
+    "p.notice",
+    `This model’s file has no ${what}. To get them, give it labelled rows that it was not ` +
+      "trained on:",
+    el("code.command", "accrete report MODEL LABELLED.csv --out report.html"),
+  );
+}
+
 /** @param {ModelReport} report */
 function errorSection(report) {
   const title = "Where it is right and wrong";
   if (!report.heads.some(({ review }) => review)) {
-    return section(
-      "errors",
-      title,
-      el(
-        "p.notice",
-        "This model’s file has no review of its answers, so the report lacks their plots, the " +
-          "importance of the columns and partial dependence. To get them, give it labelled rows " +
-          "that it was not trained on:",
-        el("code.command", "accrete report MODEL LABELLED.csv --out report.html"),
-      ),
-    );
+    return section("errors", title, lackNotice("review of its answers, and so no plots of them"));
   }
   /** @param {Head} head */
   const draw = (head) => {
@@ -100,10 +100,11 @@ function errorSection(report) {
 function influenceSections(report) {
   const dependences = forEachHead(report, (head) => dependenceFigures(head, report.columns));
   const sections = [];
-  if (report.importance.columns.length > 0) {
-    const bars = importanceFigure(report.importance);
-    sections.push(section("importance", "Which columns matter", sourceLine(report), bars));
-  }
+  const bars =
+    report.importance.columns.length > 0
+      ? [sourceLine(report), importanceFigure(report.importance)]
+      : lackNotice("importances, as its job left no time or room for them");
+  sections.push(section("importance", "Which columns matter", bars));
   if (dependences.some(Boolean))
     sections.push(section("dependence", "Partial dependence", sourceLine(report), dependences));
   return sections;

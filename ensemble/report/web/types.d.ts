@@ -96,6 +96,7 @@ interface InputColumn {
   name: string;
   type: string;
   is_date: boolean;
+  is_model: boolean;
   gap_share: number | null;
   range: [number, number] | null;
   categories: number;
