@@ -35,6 +35,10 @@ std::vector<Metric::Name> UsualNames(v1::Head::Kind kind) {
       return {Metric::POISSON_DEVIANCE, Metric::RMSE, Metric::MAE, Metric::R2, Metric::RMSLE};
     case v1::Head::QUANTILE:
       return {Metric::PINBALL, Metric::COVERAGE};
+    case v1::Head::RECONSTRUCTION:
+      return {Metric::RMSE};
+    case v1::Head::NEXT_STEP:
+      return {Metric::NLL, Metric::RMSE};
     default:
       return {Metric::RMSE, Metric::MAE, Metric::R2, Metric::RMSLE};
   }

@@ -92,12 +92,11 @@ absl::StatusOr<std::string> ListContributions(const Flags& flags) {
   ASSIGN_OR_RETURN(const Model model, Model::Read(flags.model));
   ASSIGN_OR_RETURN(const TextTable text, ReadRows(flags.rows, model.columns()));
   ASSIGN_OR_RETURN(const Table table, Convert(model, text, RowRange(0, text.rows())));
-  if (!flags.explain.head && !model.head().parts().empty())
-    Note(absl::StrCat("This explains ", Quote(model.head().parts(0).name()),
-                      "; --head names another head."));
   ASSIGN_OR_RETURN(const Explanation explanation,
                    ExplainRows(model, text, table, {flags.explain.head, flags.explain.class_name}));
-  const auto& [has_classes, classes, shares] = explanation;
+  const auto& [head, has_classes, classes, shares] = explanation;
+  if (!flags.explain.head && !model.head().parts().empty())
+    Note(absl::StrCat("This explains ", Quote(head), "; --head names another head."));
   Sheet sheet(NameColumns(model, has_classes), Sheet::FormatOf(flags.out));
   for (size_t row = 0; row < table.rows; ++row) {
     std::vector<std::string> cells;

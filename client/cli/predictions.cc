@@ -1,30 +1,51 @@
 #include "client/cli/predictions.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/status.h"
 #include "base/text.h"
+#include "client/cli/kept_columns.h"
 #include "ensemble/model/answers.h"
 #include "table/heads.h"
 
 namespace accrete::cli {
 namespace {
 
-std::vector<std::string> NamesOf(const std::vector<HeadPart>& parts) {
-  std::vector<std::string> names;
-  for (const AnswerColumn& column : AnswerColumns(parts)) names.push_back(column.name);
-  return names;
-}
+// Writes a head's answers as cells.
+class AnswerWriter {
+ public:
+  // The head outlives it.
+  AnswerWriter(const v1::Head& head, Sheet::Format format)
+      : parts_(PartsOf(head)),
+        columns_(AnswerColumns(parts_)),
+        is_json_(format == Sheet::Format::kJsonLines) {}
 
-std::vector<std::string> CellsOf(const std::vector<HeadPart>& parts, std::span<const double> row,
-                                 const Sheet& sheet) {
-  std::vector<std::string> cells;
-  for (const Answer& answer : Answers(parts, row)) {
-    const std::string* text = std::get_if<std::string>(&answer);
-    cells.push_back(text != nullptr ? sheet.Text(*text) : ExactNumber(std::get<double>(answer)));
+  std::vector<std::string> Names() const {
+    std::vector<std::string> names(columns_.size());
+    std::ranges::transform(columns_, names.begin(), &AnswerColumn::name);
+    return names;
   }
-  return cells;
-}
+
+  std::vector<std::string> CellsOf(std::span<const double> row, const Sheet& sheet) const {
+    std::vector<std::string> cells;
+    for (const Answer& answer : Answers(parts_, row)) {
+      if (const std::string* text = std::get_if<std::string>(&answer)) {
+        cells.push_back(is_json_ && columns_[cells.size()].is_list ? *text : sheet.Text(*text));
+      } else if (const double number = std::get<double>(answer); std::isnan(number)) {
+        cells.emplace_back(is_json_ ? "null" : "");
+      } else {
+        cells.push_back(ExactNumber(number));
+      }
+    }
+    return cells;
+  }
+
+ private:
+  std::vector<HeadPart> parts_;
+  std::vector<AnswerColumn> columns_;
+  bool is_json_;
+};
 
 }  // namespace
 
@@ -33,21 +54,12 @@ absl::StatusOr<std::string> FormatPredictions(const v1::Head& head,
                                               const TextTable& input,
                                               const std::vector<std::string>& keep,
                                               Sheet::Format format) {
-  const std::vector<HeadPart> parts = PartsOf(head);
-  std::vector<std::string> names = NamesOf(parts);
-  std::vector<const TextColumn*> kept;
-  for (const std::string& name : keep) {
-    ASSIGN_OR_RETURN(const size_t place, At("--keep", input.Find(name)));
-    if (std::ranges::count(names, name) > 0) {
-      return BadInput("--keep: the output already has a column ", Quote(name),
-                      "; rename it or leave it out");
-    }
-    names.push_back(name);
-    kept.push_back(&input.columns[place]);
-  }
+  const AnswerWriter writer(head, format);
+  std::vector<std::string> names = writer.Names();
+  ASSIGN_OR_RETURN(const std::vector<const TextColumn*> kept, KeepColumns(input, keep, names));
   Sheet sheet(std::move(names), format);
   for (size_t row = 0; row < predictions.rows(); ++row) {
-    std::vector<std::string> cells = CellsOf(parts, predictions[row], sheet);
+    std::vector<std::string> cells = writer.CellsOf(predictions[row], sheet);
     for (const TextColumn* column : kept) cells.push_back(sheet.Text((*column)[row]));
     sheet.AddRow(std::move(cells));
   }
@@ -56,14 +68,14 @@ absl::StatusOr<std::string> FormatPredictions(const v1::Head& head,
 
 std::string FormatHeldOut(const v1::Head& head, const Matrix<double>& predictions,
                           std::span<const int> folds, Sheet::Format format) {
-  const std::vector<HeadPart> parts = PartsOf(head);
-  std::vector<std::string> names = NamesOf(parts);
+  const AnswerWriter writer(head, format);
+  std::vector<std::string> names = writer.Names();
   names.emplace_back("fold");
   Sheet sheet(std::move(names), format);
   for (size_t row = 0; row < folds.size(); ++row) {
     std::vector<std::string> cells;
     if (folds[row] >= 0) {
-      cells = CellsOf(parts, predictions[row], sheet);
+      cells = writer.CellsOf(predictions[row], sheet);
       cells.push_back(absl::StrCat(folds[row]));
     }
     sheet.AddRow(std::move(cells));

@@ -20,11 +20,16 @@ namespace {
 absl::StatusOr<HeadPart> FindHead(const v1::Head& joint, const std::optional<std::string>& name) {
   std::vector<std::string> names;
   for (const HeadPart& part : PartsOf(joint)) {
-    if (!name || part.head.name() == *name) return part;
+    if ((!name || part.head.name() == *name) && !LacksLabels(part.head.kind())) return part;
     names.push_back(part.head.name());
   }
-  return BadInput("the model has no head ", Quote(*name), "; the nearest are ",
-                  NearestNames(*name, names));
+  if (name && std::ranges::count(names, *name) == 0) {
+    return BadInput("the model has no head ", Quote(*name), "; the nearest are ",
+                    NearestNames(*name, names));
+  }
+  return BadInput("the head ", Quote(name.value_or(names.front())),
+                  " gives a whole tensor, and no one answer to split among the columns; pass "
+                  "--importance to see which columns it relies on");
 }
 
 // The class or tag that a head predicts, or the quantile that ends up as its middle one.
@@ -127,7 +132,7 @@ absl::StatusOr<Explanation> ExplainRows(const Model& model, const TextTable& tex
     Settle(logit, shares.bases[row], shares.contributions[row]);
     shares.bases[row] += Dot(part.logits.Of(directions[row]), priors);
   }
-  return Explanation{!head.classes().empty(), std::move(classes), std::move(shares)};
+  return Explanation{head.name(), !head.classes().empty(), std::move(classes), std::move(shares)};
 }
 
 }  // namespace accrete

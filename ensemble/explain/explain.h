@@ -12,13 +12,14 @@
 namespace accrete {
 
 struct ExplainOptions {
-  std::optional<std::string> head;  // By default the first.
+  std::optional<std::string> head;  // By default the first that has labels.
   std::optional<std::string>
       class_name;  // By default each row's predicted class, or likeliest tag.
 };
 
 // Why a model answered as it did. docs/explain.md says what the numbers mean.
 struct Explanation {
+  std::string head;
   bool has_classes = false;
   std::vector<std::string> classes;  // For each row, if so.
   // Among the model's columns(). A row's add up to its prediction, or to the logit of its class.
@@ -26,7 +27,7 @@ struct Explanation {
 };
 
 // `table` is all of `text`, as the model converts it.
-// InvalidArgument: the model has no such head or class.
+// InvalidArgument: the model has no such head or class, or the head lacks labels.
 absl::StatusOr<Explanation> ExplainRows(const Model& model, const TextTable& text,
                                         const Table& table, const ExplainOptions& options = {});
 

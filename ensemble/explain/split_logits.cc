@@ -107,8 +107,10 @@ absl::StatusOr<Matrix<double>> DirectionsFor(const Model& earlier, const Table& 
   for (const HeadPart& part : PartsOf(earlier.head())) {
     if (part.head.kind() == v1::Head::BINARY)
       sources.push_back({&part.head, part.logits.first, -1});
-    for (size_t k = 0; k < part.logits.size; ++k)
-      sources.push_back({&part.head, part.logits.first + k});
+    // No member reads the predictions of a head without labels, but they take their places.
+    const size_t count =
+        LacksLabels(part.head.kind()) ? PredictionSlices({part}).front().size : part.logits.size;
+    for (size_t k = 0; k < count; ++k) sources.push_back({&part.head, part.logits.first + k});
   }
   const Matrix<double> predictions = earlier.Predict(table);
   Matrix<double> directions(gains.rows(), LogitWidth(earlier.head()));

@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "table/schema/typical.h"
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
@@ -22,13 +23,25 @@ double WeightOf(const Model& model, size_t fold_model) {
 }
 
 // Of one row, in about the time of a multiplication.
-double CostOf(const FoldModel& model) {
+double CostOf(const Predictor& predictor, size_t fold_model) {
   constexpr double kOverhead = 2000;
   constexpr double kPerTree = 300;
-  const Net* net = std::get_if<Net>(&model.family);
-  return kOverhead + (net != nullptr
-                          ? static_cast<double>(net->parameters.As<float>().size())
-                          : kPerTree * std::get<Forest>(model.family).trees.sizes_size());
+  const FoldModel& model = predictor.ModelOf(fold_model);
+  if (const Forest* forest = std::get_if<Forest>(&model.family))
+    return kOverhead + kPerTree * forest->trees.sizes_size();
+  const int features = static_cast<int>(predictor.PlacesOf(fold_model).size());
+  // The predictor has compiled it before.
+  const Plan plan = *Plan::Compile(std::get<Net>(model.family).graph, {features, 1});
+  return kOverhead + static_cast<double>(plan.multiplications());
+}
+
+// A tensor that is left out is always a gap, and a walk is exact for two inputs.
+bool NeedsOneWalk(const Model& model, const Inputs& inputs, size_t fold_model) {
+  const std::vector<Inputs::Use>& uses = inputs.UsesOf(fold_model);
+  return !uses.empty() && uses.size() <= 2 &&
+         std::ranges::all_of(uses, [&](const Inputs::Use& use) {
+           return IsTensor(model.schema().columns(inputs.all()[use.input].column).type());
+         });
 }
 
 std::vector<Table> ListTypicalTables(const v1::Schema& schema) {
@@ -73,14 +86,16 @@ Walks::Walks(const Model& model, const Inputs& inputs, std::span<const size_t> f
   for (const size_t one : fold_models) {
     const auto steps = static_cast<double>(2 * inputs.UsesOf(one).size() + 1);
     weight += WeightOf(model, one);
-    cost += WeightOf(model, one) * steps * CostOf(model.predictor().ModelOf(one));
+    cost += WeightOf(model, one) * steps * CostOf(model.predictor(), one);
   }
   const double total =
       std::clamp<double>(kBudgetForARow * weight / cost, 4 * kRound, 8 * kRound * kRound);
   size_t first = 0;
   for (const size_t one : fold_models) {
     const double due = total * WeightOf(model, one) / weight;
-    size_t count = due > 1 ? std::min<size_t>(std::lround(due), kRound * kRound) : 1;
+    size_t count = due > 1 && !NeedsOneWalk(model, inputs, one)
+                       ? std::min<size_t>(std::lround(due), kRound * kRound)
+                       : 1;
     if (count >= kRound) {
       count = (count + kRound / 2) / kRound * kRound;
       first = (first + kRound - 1) / kRound * kRound;

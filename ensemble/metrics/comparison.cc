@@ -62,6 +62,12 @@ absl::StatusOr<Answers> Translate(const Answers& answers, const v1::Head& from,
       !std::ranges::equal(from.levels(), to.levels())) {
     return unlike;
   }
+  if ((LacksLabels(from.kind()) || LacksLabels(to.kind())) &&
+      (from.kind() != to.kind() ||
+       !std::ranges::equal(from.tensor().shape(), to.tensor().shape()))) {
+    return BadInput("its ", Quote(from.name()),
+                    " differs in kind or shape; score the two one by one");
+  }
   const CategoryIndex index(to.classes());
   std::vector<int> places;
   for (const std::string& name : from.classes()) {

@@ -25,6 +25,13 @@ double StandardError(const v1::Head& head, const Answers& answers, const Targets
       .standard_errors.front();
 }
 
+// The metric is the loss plus a constant, a multiple of it, or its root, whose relative error is
+// half as large.
+double ErrorFromLoss(v1::Metric::Name name, double score, Loss loss) {
+  if (name == v1::Metric::NLL) return loss.standard_error;
+  return loss.standard_error * (score / loss.mean) / (name == v1::Metric::RMSE ? 2 : 1);
+}
+
 void AddScores(const v1::Head& head, const Matrix<double>& logits, const Targets& targets,
                Loss loss, const EvaluateOptions& options, v1::Evaluation& evaluation) {
   const std::vector<v1::Metric> metrics = ListMetrics(head, options.metric);
@@ -36,9 +43,7 @@ void AddScores(const v1::Head& head, const Matrix<double>& logits, const Targets
           .Score(targets.weights);
   double error = kGap;
   if (!head.has_metric() && !options.metric) {
-    // The metric is a multiple of the loss, or its root, whose relative error is half as large.
-    error = loss.standard_error * (scores[0] / loss.mean) /
-            (head.kind() == v1::Head::REGRESSION ? 2 : 1);
+    error = ErrorFromLoss(metrics.front().name(), scores[0], loss);
   } else if (options.resamples) {
     error = StandardError(head, answers, targets, metrics.front());
   }
@@ -98,7 +103,7 @@ v1::Evaluation Evaluate(const v1::Head& head, const Matrix<double>& logits, cons
   v1::Evaluation evaluation;
   evaluation.set_loss(loss.mean);
   if (!std::isfinite(loss.mean)) return evaluation;
-  if (head.parts().empty()) {
+  if (head.parts().empty() && !LacksLabels(head.kind())) {
     AddScores(head, logits, targets, loss, options, evaluation);
     return evaluation;
   }
@@ -106,8 +111,8 @@ v1::Evaluation Evaluate(const v1::Head& head, const Matrix<double>& logits, cons
     const auto [rows, own_targets] = SelectPart(targets, part);
     if (rows.empty()) continue;
     const Matrix<double> own = Cut(logits, rows, part.logits);
-    AddScores(part.head, own, own_targets, MeasureLoss(*MakeHead(part.head), own, own_targets), {},
-              evaluation);
+    AddScores(part.head, own, own_targets, MeasureLoss(*MakeHead(part.head), own, own_targets),
+              head.parts().empty() ? options : EvaluateOptions(), evaluation);
   }
   return evaluation;
 }

@@ -10,6 +10,7 @@
 
 #include "subnetworks/heads/decision.h"
 #include "subnetworks/heads/head.h"
+#include "subnetworks/heads/tensor_heads.h"
 #include "table/heads.h"
 
 namespace accrete {
@@ -127,6 +128,10 @@ std::vector<double> Scorer::Score(std::span<const double> weights) const {
 
 // Errors are in units of the training label's deviation.
 double Scorer::TermOf(const Metric& metric, size_t row) const {
+  if (metric.name() == Metric::NLL)
+    return MeanNegativeLogLikelihood(head_, answers_.predictions[row], targets_.of(row));
+  if (LacksLabels(head_.kind()))
+    return MeanSquaredError(head_, answers_.predictions[row], targets_.of(row));
   const double label = targets_.of(row).front();
   const double prediction = answers_.predictions[row].front();
   const double error = prediction / head_.deviation() - label / head_.deviation();
@@ -189,7 +194,7 @@ double Scorer::FromTerms(size_t place, std::span<const double> weights) const {
   for (size_t row = 0; row < weights.size(); ++row) mean.Add(terms_[place][row], weights[row]);
   switch (metrics_[place].name()) {
     case Metric::RMSE:
-      return head_.deviation() * std::sqrt(mean.value());
+      return (LacksLabels(head_.kind()) ? 1 : head_.deviation()) * std::sqrt(mean.value());
     case Metric::MAE:
       return head_.deviation() * mean.value();
     case Metric::RMSLE:

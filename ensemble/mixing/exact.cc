@@ -65,8 +65,9 @@ void SolveExactly(const v1::Head& head, const Outputs& outputs, const Targets& t
     problem.penalties.clear();
     for (size_t j = 0; j < whole.members(); ++j) {
       const Matrix<float>& logits = outputs.subnetworks[whole.PlaceOf(j)].logits;
-      members.logits.push_back(
-          heads.size() == 1 ? &logits : &cuts.emplace_back(Cut(logits, rows, heads[h].logits)));
+      const bool is_whole = heads.size() == 1 && rows.size() == logits.rows();
+      members.logits.push_back(is_whole ? &logits
+                                        : &cuts.emplace_back(Cut(logits, rows, heads[h].logits)));
       problem.penalties.push_back(whole.PriceOf(j) /
                                   (heads.size() == 1 ? 1 : heads[h].head.loss_weight()));
     }

@@ -5,8 +5,8 @@
 
 #include "base/status.h"
 #include "ensemble/mixing/judge.h"
+#include "ensemble/model/responder.h"
 #include "ensemble/model/weights.h"
-#include "subnetworks/heads/head.h"
 #include "table/split/rare_events.h"
 
 namespace accrete {
@@ -32,6 +32,7 @@ absl::StatusOr<std::vector<v1::Manifest>> ListWeights(const v1::CandidateReport&
 
 void Combine(const v1::Manifest& weights, std::span<const HeadPart> heads,
              std::span<const std::span<const float>> members, std::span<double> logits) {
+  std::ranges::fill(logits, 0.0);
   for (int h = 0; h < std::ssize(heads); ++h) {
     const std::span<double> own = heads[h].logits.Of(logits);
     if (h < weights.biases_size()) std::ranges::copy(weights.biases(h).values(), own.begin());
@@ -74,17 +75,20 @@ absl::StatusOr<HeldOutPredictions> PredictHeldOut(
 
   const std::vector<int> parts = MixingParts(dataset.targets.Select(rows));
   const std::vector<HeadPart> heads = PartsOf(dataset.head);
-  Matrix<double> mixed(rows.size(), width);
+  ASSIGN_OR_RETURN(const Responder responder, Responder::Create(dataset.schema, dataset.head));
+  Matrix<double> predictions(rows.size(), responder.width());
+  std::vector<double> mixed(width);
   std::vector<std::span<const float>> members(logits.size());
   for (size_t fold = 0, row = 0; fold < places.size(); ++fold) {
     for (const size_t place : places[fold]) {
       for (size_t j = 0; j < members.size(); ++j)
         members[j] = logits[j][fold].As<float>().subspan(place * width, width);
-      Combine(weights[parts[row]], heads, members, mixed[row]);
+      Combine(weights[parts[row]], heads, members, mixed);
+      responder.Respond(mixed, dataset.table, rows[row], predictions[row]);
       ++row;
     }
   }
-  return HeldOutPredictions{std::move(rows), PredictAll(*MakeHead(dataset.head), mixed)};
+  return HeldOutPredictions{std::move(rows), std::move(predictions)};
 }
 
 }  // namespace accrete

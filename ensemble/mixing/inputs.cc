@@ -9,6 +9,7 @@
 
 #include "base/random.h"
 #include "base/status.h"
+#include "ensemble/model/model.h"
 #include "proto/spec/resolve.h"
 #include "subnetworks/predictor.h"
 
@@ -72,12 +73,12 @@ class FrozenModels {
 
   void AddOutputs(const Predictor& predictor, int model, Rows rows, Slice run,
                   std::optional<uint64_t> noise, Matrix<float>& sums) const {
-    constexpr size_t kBlock = 1024;
-    for (size_t begin = run.first, end = run.first + run.size; begin < end; begin += kBlock) {
+    const size_t count = RowsAtOnce(predictor, sums.columns());
+    for (size_t begin = run.first, end = run.first + run.size; begin < end; begin += count) {
       if (noise) noise = DeriveSeed(*noise, begin);
       const Matrix<float> block = predictor.Run(
           model,
-          predictor.Encode(dataset_.table, rows.subspan(begin, std::min(kBlock, end - begin))),
+          predictor.Encode(dataset_.table, rows.subspan(begin, std::min(count, end - begin))),
           noise);
       std::ranges::transform(block.values(), sums.values().subspan(begin * sums.columns()),
                              sums[begin].begin(), std::plus());

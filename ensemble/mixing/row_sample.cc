@@ -7,11 +7,20 @@
 #include "table/split/rare_events.h"
 
 namespace accrete {
+namespace {
+
+double MostRowsFor(const v1::Head& head) {
+  constexpr double kFewestRows = 32;
+  // The logits of a tensor would leave the heads beside it few rows to be judged on.
+  const double factor = !head.parts().empty() && HasPartWithoutLabels(head) ? 4 : 1;
+  return std::max(factor * RowSample::kMostLogits / LogitWidth(head), kFewestRows);
+}
+
+}  // namespace
 
 RowSample::RowSample(const Dataset& dataset, v1::MixingSpec::Rows kind, size_t most_rows)
     : width_(LogitWidth(dataset.head)) {
-  const double most = std::min(static_cast<double>(kMostLogits) / static_cast<double>(width_),
-                               static_cast<double>(most_rows));
+  const double most = std::min(MostRowsFor(dataset.head), static_cast<double>(most_rows));
   if (kind == v1::MixingSpec::TRAINING) {
     rows_ = SampleRows(
         dataset.split.folds() == 1 ? dataset.folds.Training(0) : RowRange(0, dataset.table.rows),

@@ -4,6 +4,7 @@
 #include <tbb/parallel_reduce.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <functional>
 #include <utility>
@@ -11,7 +12,6 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "ensemble/model/weights.h"
-#include "subnetworks/heads/head.h"
 #include "table/schema/categories.h"
 #include "table/schema/columns.h"
 
@@ -31,7 +31,8 @@ absl::StatusOr<std::vector<size_t>> MatchLogits(const v1::Head& own, const v1::H
   const absl::Status unlike =
       BadInput("its head ", Quote(own.name()), " differs from the job's ", Quote(wanted.name()),
                " in kind, classes or quantiles; use a model of the same label");
-  if (own.kind() != wanted.kind() || own.classes_size() != wanted.classes_size() ||
+  if (own.kind() != wanted.kind() || LacksLabels(own.kind()) ||
+      own.classes_size() != wanted.classes_size() ||
       !std::ranges::equal(own.levels(), wanted.levels())) {
     return unlike;
   }
@@ -59,7 +60,7 @@ absl::StatusOr<std::vector<size_t>> MatchHeads(const v1::Head& own, const v1::He
         ASSIGN_OR_RETURN(const std::vector<size_t> matched, MatchLogits(other.head, part.head));
         for (const size_t place : matched) places.push_back(first + place);
       }
-      first += MakeHead(other.head)->prediction_width();
+      first += PredictionSlices({other}).front().size;
     }
     if (places.size() == before)
       return BadInput("it has no head ", Quote(part.head.name()), "; use a model that has");
@@ -86,11 +87,20 @@ absl::Status RefuseForeignMembers(const v1::Manifest& manifest) {
                   "estimator that was fitted, or fit without that member");
 }
 
-Model::Model(const v1::Manifest& manifest)
+size_t RowsAtOnce(const Predictor& predictor, size_t logits) {
+  constexpr size_t kMostValues = size_t{1} << 23;
+  const auto& entries = predictor.features().entries();
+  const size_t features =
+      entries.empty() ? 0 : entries.back().first_place + entries.back().encoder.width();
+  return std::clamp<size_t>(std::bit_floor(kMostValues / (features + 2 * logits)), 16, 1024);
+}
+
+Model::Model(const v1::Manifest& manifest, Responder responder)
     : schema_(manifest.schema()),
       head_(JoinHeads(manifest.heads())),
       weighs_last_layers_(manifest.weighs_last_layers()),
-      predictor_(schema_, head_) {
+      predictor_(schema_, head_),
+      responder_(std::move(responder)) {
   for (const HeadPart& part : PartsOf(head_)) logits_.push_back(part.logits);
 }
 
@@ -104,7 +114,10 @@ absl::StatusOr<Model> Model::LoadWithForeignMembers(const ModelFile& file, int d
     return BadInput("more than ", kDeepest,
                     " models would lie within each other; train one that holds no earlier model");
   }
-  Model model(file.manifest);
+  absl::StatusOr<Responder> responder =
+      Responder::Create(file.manifest.schema(), JoinHeads(file.manifest.heads()));
+  if (!responder.ok()) return Damaged(responder.status().message());
+  Model model(file.manifest, *std::move(responder));
   const int folds = file.manifest.split().folds();
   for (int i = 0; i < std::ssize(file.folds); ++i) {
     const absl::Status added =
@@ -172,15 +185,22 @@ absl::StatusOr<Table> Model::Convert(const TextTable& text, Rows rows,
   return table;
 }
 
+template <typename Take>
+void Model::ForEachRow(const Table& table, const Take& take) const {
+  const size_t count = RowsAtOnce(predictor_, biases_.size());
+  tbb::parallel_for(size_t{0}, table.rows, count, [&](size_t begin) {
+    Matrix<double> block = Logits(table, RowRange(begin, std::min(table.rows, begin + count)));
+    for (size_t row = 0; row < block.rows(); ++row) {
+      std::ranges::transform(block[row], biases_, block[row].begin(), std::plus());
+      take(begin + row, block[row]);
+    }
+  });
+}
+
 Matrix<double> Model::Logits(const Table& table) const {
-  // Enough rows to pay for bringing each member into cache.
-  constexpr size_t kBlock = 1024;
-  Matrix<double> logits(table.rows, LogitWidth(head_));
-  tbb::parallel_for(size_t{0}, table.rows, kBlock, [&](size_t begin) {
-    const Matrix<double> block =
-        Logits(table, RowRange(begin, std::min(table.rows, begin + kBlock)));
-    for (size_t row = 0; row < block.rows(); ++row)
-      std::ranges::transform(block[row], biases_, logits[begin + row].begin(), std::plus());
+  Matrix<double> logits(table.rows, biases_.size());
+  ForEachRow(table, [&](Row row, std::span<const double> own) {
+    std::ranges::copy(own, logits[row].begin());
   });
   return logits;
 }
@@ -214,7 +234,11 @@ Matrix<double> Model::Logits(const Table& table, Rows rows) const {
 }
 
 Matrix<double> Model::Predict(const Table& table) const {
-  return PredictAll(*MakeHead(head_), Logits(table));
+  Matrix<double> predictions(table.rows, responder_.width());
+  ForEachRow(table, [&](Row row, std::span<const double> logits) {
+    responder_.Respond(logits, table, row, predictions[row]);
+  });
+  return predictions;
 }
 
 absl::StatusOr<Matrix<double>> Model::PredictFor(const v1::Head& head, const TextTable& text,

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "ensemble/model/model_file.h"
+#include "ensemble/model/responder.h"
 #include "subnetworks/predictor.h"
 #include "table/read/text_table.h"
 
@@ -21,6 +22,10 @@ absl::Status RefuseForeignMembers(const v1::Manifest& manifest);
 // For each logit of `wanted`, the place of its prediction among those of a model with head `own`.
 // Several heads go by name. InvalidArgument: they differ in kind, classes or quantiles.
 absl::StatusOr<std::vector<size_t>> MatchHeads(const v1::Head& own, const v1::Head& wanted);
+
+// How many rows to encode together: enough to pay for bringing each member into cache, but fewer if
+// their features and these logits would take much memory.
+size_t RowsAtOnce(const Predictor& predictor, size_t logits);
 
 // A trained ensemble, ready to predict. It is immutable, so threads may share one.
 //
@@ -51,7 +56,8 @@ class Model {
                                 std::vector<std::string>* notes = nullptr) const;
   // A row's answer does not depend on the other rows.
   Matrix<double> Logits(const Table& table) const;
-  // For each row and head, one number or one for each class, tag or quantile.
+  // For each row and head, one number or one for each class, tag or quantile; or what
+  // responder.h says of a head without labels.
   Matrix<double> Predict(const Table& table) const;
 
   // As a member of a model with that head: a prediction for each of its logits.
@@ -61,6 +67,7 @@ class Model {
 
   // Its parts, for those that translate or explain it.
   const Predictor& predictor() const { return predictor_; }
+  const Responder& responder() const { return responder_; }
   // For each of the predictor's models and each head, a fold's share of the member's weights.
   const std::vector<std::vector<std::vector<double>>>& weights() const { return weights_; }
   const std::vector<double>& biases() const { return biases_; }
@@ -71,17 +78,21 @@ class Model {
   void AddLogits(size_t model, const Predictor::Encoded& rows, Matrix<double>& sum) const;
 
  private:
-  explicit Model(const v1::Manifest& manifest);
+  Model(const v1::Manifest& manifest, Responder responder);
 
   absl::Status AddFold(const Blob& fold, const v1::Manifest::Member& member, int folds);
   absl::Status AddBiases(const v1::Manifest& manifest);
   Matrix<double> Logits(const Table& table, Rows rows) const;
+  // Gives `take` each row's logits, from several threads.
+  template <typename Take>
+  void ForEachRow(const Table& table, const Take& take) const;
 
   v1::Schema schema_;
   v1::Head head_;
   std::vector<Slice> logits_;  // By head.
   bool weighs_last_layers_;
   Predictor predictor_;
+  Responder responder_;
   std::vector<std::vector<std::vector<double>>> weights_;
   std::vector<double> biases_;  // For each logit.
   std::map<std::string, std::shared_ptr<const Model>> earlier_;

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
 #include <numeric>
+#include <optional>
 
 #include "ensemble/model/answers.h"
-#include "subnetworks/heads/head.h"
 #include "table/schema/typical.h"
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
@@ -54,7 +54,8 @@ std::vector<double> Blur(const std::vector<double>& ascending, const v1::Column&
 
 // A column's commonest categories, or some of its quantiles.
 std::vector<double> ValuesToTry(const v1::Column& column) {
-  if (column.type() == v1::Column::TEXT || column.is_reserved()) return {};
+  if (column.type() == v1::Column::TEXT || IsTensor(column.type()) || column.is_reserved())
+    return {};
   if (column.type() == v1::Column::CATEGORY) {
     const std::vector<int> codes = CommonCategories(column, kMostCategories);
     return {codes.begin(), codes.end()};
@@ -97,16 +98,17 @@ std::vector<Sweep> PlanSweeps(const Probes& probes, const v1::Review& review) {
 
 // Adds the block's weighted predictions at each cell. False if it was too late for some.
 bool AddPredictions(const Probes& probes, const Sweep& sweep, const Probes::Block& block,
-                    Probe& probe, const Probes::IsLate& is_late, Matrix<double>& sums) {
-  const std::unique_ptr<Head> head = MakeHead(probes.head());
+                    Probe& probe, Matrix<double>& sums) {
+  const Responder& responder = probes.trial().models.front().responder();
   const Inputs::Input& input = probes.inputs()[sweep.input];
   Table changed = probe.table();
   for (size_t cell = sweep.first; const double value : sweep.values) {
-    if (is_late()) return false;
     const std::vector<Blob> fields =
         FieldsFromValues(probes.schema().columns(input.column), std::vector(changed.rows, value));
     for (size_t i = 0; i < fields.size(); ++i) changed.fields[input.fields[i]] = fields[i];
-    const Matrix<double> predictions = PredictAll(*head, probe.LogitsWith(sweep.input, changed));
+    const std::optional<Matrix<double>> logits = probe.LogitsWith(sweep.input, changed);
+    if (!logits) return false;
+    const Matrix<double> predictions = responder.Respond(*logits, changed);
     for (size_t row = 0; row < changed.rows; ++row) {
       for (size_t k = 0; k < sums.columns(); ++k)
         sums[cell][k] += block.weights[row] * predictions[row][k];
@@ -146,17 +148,19 @@ v1::Dependence Describe(const v1::Column& column, const Sweep& sweep, const v1::
 
 void MeasureDependence(const Probes& probes, double deadline, v1::Review& review) {
   const std::vector<Sweep> sweeps = PlanSweeps(probes, review);
-  if (sweeps.empty()) return;
+  const std::vector<HeadPart> parts = PartsOf(probes.head());
+  const auto has_labels = [](const HeadPart& part) { return !LacksLabels(part.head.kind()); };
+  if (sweeps.empty() || std::ranges::none_of(parts, has_labels)) return;
   size_t count = 0;
   for (size_t rows = 0; rows < kEnoughRows && count < probes.blocks().size(); ++count)
     rows += probes.blocks()[count].places.size();
   Matrix<double> means(sweeps.back().first + sweeps.back().values.size(),
                        probes.trial().predictions.columns());
   std::vector<Matrix<double>> sums(probes.blocks().size());
-  const auto sweep_all = [&](size_t place, Probe& probe, const Probes::IsLate& is_late) {
+  const auto sweep_all = [&](size_t place, Probe& probe) {
     Matrix<double> own(means.rows(), means.columns());
     const auto add = [&](const Sweep& sweep) {
-      return AddPredictions(probes, sweep, probes.blocks()[place], probe, is_late, own);
+      return AddPredictions(probes, sweep, probes.blocks()[place], probe, own);
     };
     if (std::ranges::all_of(sweeps, add)) sums[place] = std::move(own);
   };
@@ -172,17 +176,18 @@ void MeasureDependence(const Probes& probes, double deadline, v1::Review& review
                            std::plus());
   }
   for (double& mean : means.values()) mean /= weight;
-  if (!std::ranges::all_of(means.values(), [](double mean) { return std::isfinite(mean); })) return;
 
-  const std::vector<Slice> slices = PredictionSlices(PartsOf(probes.head()));
-  for (int h = 0; const HeadPart& part : PartsOf(probes.head())) {
-    for (const Sweep& sweep : sweeps) {
-      const std::vector<Row> cells = RowRange(sweep.first, sweep.first + sweep.values.size());
-      *review.mutable_heads(h)->add_dependences() =
-          Describe(probes.schema().columns(probes.inputs()[sweep.input].column), sweep, part.head,
-                   Cut(means, cells, slices[h]));
+  const std::vector<Slice> slices = PredictionSlices(parts);
+  for (int h = 0; h < std::ssize(parts); ++h) {
+    for (size_t i = 0; i < sweeps.size() && has_labels(parts[h]); ++i) {
+      const Sweep& sweep = sweeps[i];
+      const Matrix<double> own =
+          Cut(means, RowRange(sweep.first, sweep.first + sweep.values.size()), slices[h]);
+      if (!std::ranges::all_of(own.values(), [](double mean) { return std::isfinite(mean); }))
+        continue;
+      *review.mutable_heads(h)->add_dependences() = Describe(
+          probes.schema().columns(probes.inputs()[sweep.input].column), sweep, parts[h].head, own);
     }
-    ++h;
   }
 }
 

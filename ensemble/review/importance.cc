@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <numeric>
+#include <optional>
 #include <set>
 
 #include "base/random.h"
@@ -31,7 +32,7 @@ class Shuffler {
   }
 
   // Different blocks may run at once.
-  void Shuffle(size_t place, Probe& probe, const Probes::IsLate& is_late) {
+  void Shuffle(size_t place, Probe& probe) {
     const Probes::Block& block = probes_.blocks()[place];
     Random random(block.seed);
     const Table donors = probes_.Select(DrawDonors(block.places.size(), random));
@@ -39,13 +40,14 @@ class Shuffler {
     result.losses = LossesOf(block, probe.logits());
     result.rises.resize(chances_.size());
     result.movements.resize(chances_.size());
-    for (int input = 0; input < std::ssize(chances_) && !is_late(); ++input) {
+    for (int input = 0; input < std::ssize(chances_); ++input) {
       if (random.Uniform() >= chances_[input]) continue;
-      const Matrix<double> logits = probe.LogitsWith(input, donors);
-      std::vector<double>& rises = result.rises[input] = LossesOf(block, logits);
+      const std::optional<Matrix<double>> logits = probe.LogitsWith(input, donors);
+      if (!logits) return;
+      std::vector<double>& rises = result.rises[input] = LossesOf(block, *logits);
       std::ranges::transform(rises, result.losses, rises.begin(), std::minus());
-      for (size_t i = 0; i < logits.values().size(); ++i)
-        result.movements[input] += std::abs(logits.values()[i] - probe.logits().values()[i]);
+      for (size_t i = 0; i < logits->values().size(); ++i)
+        result.movements[input] += std::abs(logits->values()[i] - probe.logits().values()[i]);
     }
   }
 
@@ -70,21 +72,19 @@ class Shuffler {
   // Of an input's rises, or else of the rows' own losses.
   Average AverageOf(std::optional<size_t> input) const {
     std::vector<Row> places;
-    std::vector<double> weights;
-    std::vector<double> values;
+    Targets drawn;  // The values stand in for its labels, which may be whole tensors.
     for (size_t place = 0; place < blocks_.size(); ++place) {
       if (blocks_[place].losses.empty()) continue;
       const std::vector<double>& own = input ? blocks_[place].rises[*input] : blocks_[place].losses;
       const Probes::Block& block = probes_.blocks()[place];
       for (size_t i = 0; i < own.size(); ++i) {
         places.push_back(block.places[i]);
-        weights.push_back(block.weights[i]);
-        values.push_back(own[i]);
+        drawn.labels.push_back(own[i]);
+        drawn.weights.push_back(block.weights[i]);
+        drawn.units.push_back(targets_.unit(block.places[i]));
       }
     }
-    Targets drawn = targets_.Select(places);
-    drawn.weights = std::move(weights);
-    return {AverageLosses(values, drawn), std::set(places.begin(), places.end()).size()};
+    return {AverageLosses(drawn.labels, drawn), std::set(places.begin(), places.end()).size()};
   }
 
  private:

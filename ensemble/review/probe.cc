@@ -56,28 +56,36 @@ std::vector<Draw> DrawRows(const v1::Head& head, const Targets& targets, size_t 
 
 }  // namespace
 
-Probe::Probe(const Model& model, const Inputs& inputs, Table table)
-    : model_(model), inputs_(inputs), table_(std::move(table)), rows_(model, table_) {
-  for (size_t one = 0; one < model.weights().size(); ++one)
+Probe::Probe(const Model& model, const Inputs& inputs, Table table, IsLate is_late)
+    : model_(model),
+      inputs_(inputs),
+      table_(std::move(table)),
+      is_late_(std::move(is_late)),
+      rows_(model, table_) {
+  for (size_t one = 0; one < model.weights().size(); ++one) {
+    if (is_late_()) return;
     model.AddLogits(one, rows_.encoded(), parts_.emplace_back(table_.rows, model.biases().size()));
-  logits_ = Sum(std::nullopt);
+  }
+  logits_ = Sum(std::nullopt).value_or(Matrix<double>());
 }
 
-Matrix<double> Probe::LogitsWith(int input, const Table& from) {
+std::optional<Matrix<double>> Probe::LogitsWith(int input, const Table& from) {
+  if (is_late_()) return std::nullopt;
   const Inputs::Input& swapped = inputs_.all()[input];
   rows_.Swap(swapped, from, swapped.features);
-  Matrix<double> logits = Sum(input);
+  std::optional<Matrix<double>> logits = Sum(input);
   rows_.Swap(swapped, table_, swapped.features);
   return logits;
 }
 
-Matrix<double> Probe::Sum(std::optional<int> changed) const {
+std::optional<Matrix<double>> Probe::Sum(std::optional<int> changed) const {
   Matrix<double> sum(table_.rows, model_.biases().size());
   for (size_t row = 0; row < sum.rows(); ++row)
     std::ranges::copy(model_.biases(), sum[row].begin());
   for (size_t one = 0; one < parts_.size(); ++one) {
     if (changed &&
         std::ranges::binary_search(inputs_.UsesOf(one), *changed, {}, &Inputs::Use::input)) {
+      if (is_late_()) return std::nullopt;
       model_.AddLogits(one, rows_.encoded(), sum);
     } else {
       std::ranges::transform(sum.values(), parts_[one].values(), sum.values().begin(), std::plus());
@@ -124,12 +132,12 @@ void Probes::RunLater(size_t end, double deadline, const Work& work) const {
 }
 
 void Probes::Run(size_t begin, size_t end, double deadline, const Work& work) const {
-  const IsLate is_late = [=] { return SteadySeconds() > deadline; };
+  const Probe::IsLate is_late = [=] { return SteadySeconds() > deadline; };
   tbb::parallel_for(begin, std::min(end, blocks_.size()), [&](size_t place) {
     if (is_late()) return;
     const Block& block = blocks_[place];
-    Probe probe(trial_.models[block.model], inputs_[block.model], Select(block.places));
-    work(place, probe, is_late);
+    Probe probe(trial_.models[block.model], inputs_[block.model], Select(block.places), is_late);
+    if (probe.is_ready()) work(place, probe);
   });
 }
 

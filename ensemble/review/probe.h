@@ -14,20 +14,26 @@ namespace accrete {
 // Some rows that one model answers, to be asked again with other cells in one input.
 class Probe {
  public:
+  // Whether to give up. It is asked before each fold model runs, as a large net takes long.
+  using IsLate = std::function<bool()>;
+
   // The model and its inputs outlive it.
-  Probe(const Model& model, const Inputs& inputs, Table table);
+  Probe(const Model& model, const Inputs& inputs, Table table, IsLate is_late);
+  // Otherwise it was too late, and is of no use.
+  bool is_ready() const { return logits_.rows() > 0; }
 
   const Table& table() const { return table_; }
   const Matrix<double>& logits() const { return logits_; }
-  // Only the fold models that read the input run again.
-  Matrix<double> LogitsWith(int input, const Table& from);
+  // Only the fold models that read the input run again. It gives nothing once it is late.
+  std::optional<Matrix<double>> LogitsWith(int input, const Table& from);
 
  private:
-  Matrix<double> Sum(std::optional<int> changed) const;
+  std::optional<Matrix<double>> Sum(std::optional<int> changed) const;
 
   const Model& model_;
   const Inputs& inputs_;
   Table table_;
+  IsLate is_late_;
   SwappableRows rows_;
   std::vector<Matrix<double>> parts_;  // Of the logits, by fold model.
   Matrix<double> logits_;
@@ -44,9 +50,7 @@ class Probes {
     std::vector<double> weights;
     uint64_t seed = 0;
   };
-  // Whether to give up on a block.
-  using IsLate = std::function<bool()>;
-  using Work = std::function<void(size_t block, Probe&, const IsLate&)>;
+  using Work = std::function<void(size_t block, Probe&)>;
 
   // The trial has rows, and outlives it.
   Probes(const Trial& trial, uint64_t seed);

@@ -6,13 +6,11 @@
 
 #include "base/clock.h"
 #include "ensemble/metrics/metrics.h"
-#include "ensemble/model/answers.h"
 #include "ensemble/review/curves.h"
 #include "ensemble/review/dependence.h"
 #include "ensemble/review/importance.h"
 #include "ensemble/review/probe.h"
 #include "ensemble/review/residuals.h"
-#include "subnetworks/heads/head.h"
 
 namespace accrete {
 namespace {
@@ -29,7 +27,7 @@ v1::HeadReview ReviewHead(const Trial& trial, const HeadPart& part, Slice predic
   v1::HeadReview review;
   review.set_head(part.head.name());
   review.set_rows(trial.represented_rows * rows.size() / trial.rows.size());
-  if (rows.empty()) return review;
+  if (rows.empty() || LacksLabels(part.head.kind())) return review;
   const Matrix<double> predictions = Cut(trial.predictions, rows, predicted);
   const auto is_finite = [](double value) { return std::isfinite(value); };
   if (!std::ranges::all_of(predictions.values(), is_finite)) return review;
@@ -63,7 +61,7 @@ v1::Review ReviewRows(const Model& model, const Table& table, const Targets& tar
                                    RowRange(0, table.rows),
                                    std::vector<int>(table.rows),
                                    targets,
-                                   PredictAll(*MakeHead(model.head()), logits),
+                                   model.responder().Respond(logits, table),
                                    table.rows});
   *review.mutable_evaluation() = Evaluate(model.head(), logits, targets);
   return review;

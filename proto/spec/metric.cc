@@ -80,6 +80,7 @@ v1::Head::Kind KindFor(Metric::Name name) {
   if (name == Metric::RMSE || name == Metric::MAE || name == Metric::RMSLE || name == Metric::R2)
     return v1::Head::REGRESSION;
   if (name == Metric::POISSON_DEVIANCE) return v1::Head::POISSON;
+  if (name == Metric::NLL) return v1::Head::NEXT_STEP;
   return name == Metric::PINBALL ? v1::Head::QUANTILE : v1::Head::AUTO;
 }
 

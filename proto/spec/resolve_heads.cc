@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/status.h"
 #include "base/text.h"
@@ -49,10 +50,7 @@ absl::Status ResolveGoal(v1::JobSpec& spec) {
                       : "f1, recall_at_precision:0.8 or cost:fp=1,fn=20");
 }
 
-}  // namespace
-
-absl::Status ResolveHeads(v1::JobSpec& spec) {
-  RETURN_IF_ERROR(ResolveGoal(spec));
+absl::Status CheckHeadList(const v1::JobSpec& spec) {
   if (spec.heads().empty()) {
     return spec.label().empty() ? BadInput("name the column to predict with --label")
                                 : absl::OkStatus();
@@ -70,6 +68,47 @@ absl::Status ResolveHeads(v1::JobSpec& spec) {
     if (!names.insert(head.name()).second)
       return BadInput("two heads are named ", Quote(head.name()),
                       "; rename one, and give `column`");
+  }
+  return absl::OkStatus();
+}
+
+bool GivesAnInput(const v1::HeadSpec& head) {
+  return head.task() == v1::Head::RECONSTRUCTION || head.task() == v1::Head::NEXT_STEP;
+}
+
+absl::Status CheckWithoutLabels(const v1::HeadSpec& head, const v1::JobSpec& spec) {
+  const bool has_given_members =
+      !spec.foreign_members().empty() ||
+      std::ranges::any_of(BuildersOf(spec), &v1::Builder::has_predictions);
+  for (const auto& [is_used, option] : {std::pair{head.has_positive(), "--positive"},
+                                        {HasMonotoneColumns(spec), "--monotone"},
+                                        // They would let a step's forecast read later steps.
+                                        {WeighsLastLayers(spec), "matrix weights"},
+                                        {spec.user_metrics(), "metrics of your own"},
+                                        {has_given_members, "members that are not trained here"}}) {
+    if (is_used)
+      return BadInput("the head ", Quote(head.name()), " has no labels, so go without ", option);
+  }
+  return absl::OkStatus();
+}
+
+// Lists that all have one length could pass for vectors.
+void DeclareSequence(const std::string& name, v1::JobSpec& spec) {
+  auto& columns = *spec.mutable_columns();
+  const auto found = std::ranges::find(columns, name, &v1::ColumnSpec::name);
+  v1::ColumnSpec& column = found == columns.end() ? *columns.Add() : *found;
+  column.set_name(name);
+  if (!column.has_type()) column.set_type(v1::Column::SEQUENCE);
+}
+
+}  // namespace
+
+absl::Status ResolveHeads(v1::JobSpec& spec) {
+  RETURN_IF_ERROR(ResolveGoal(spec));
+  RETURN_IF_ERROR(CheckHeadList(spec));
+  for (const v1::HeadSpec& head : HeadsOf(spec)) {
+    if (GivesAnInput(head)) RETURN_IF_ERROR(CheckWithoutLabels(head, spec));
+    if (head.task() == v1::Head::NEXT_STEP) DeclareSequence(head.column(), spec);
   }
   return absl::OkStatus();
 }
@@ -92,7 +131,9 @@ std::vector<v1::HeadSpec> HeadsOf(const v1::JobSpec& spec) {
 
 std::vector<std::string> LabelColumns(const v1::JobSpec& spec) {
   std::vector<std::string> columns;
-  for (const v1::HeadSpec& head : HeadsOf(spec)) columns.push_back(head.column());
+  for (const v1::HeadSpec& head : HeadsOf(spec)) {
+    if (!GivesAnInput(head)) columns.push_back(head.column());
+  }
   return columns;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "subnetworks/heads/separable.h"
+#include "subnetworks/heads/tensor_heads.h"
 
 namespace accrete {
 namespace {
@@ -94,7 +95,7 @@ class JointHead : public Head {
       prediction_width_ += predictions.size;
       parts_.push_back({std::move(own), part.labels, part.logits, predictions,
                         part.head.loss_weight() / part.head.labelled_share(),
-                        part.head.loss_weight()});
+                        part.head.loss_weight(), LacksLabels(part.head.kind())});
     }
   }
 
@@ -160,7 +161,7 @@ class JointHead : public Head {
 
  private:
   struct Part {
-    bool IsIn(Labels row) const { return !std::isnan(row[labels.first]); }
+    bool IsIn(Labels row) const { return takes_gaps || !std::isnan(row[labels.first]); }
 
     std::unique_ptr<Head> head;
     Slice labels;
@@ -168,6 +169,7 @@ class JointHead : public Head {
     Slice predictions;
     double factor = 1;  // For a row that has its label.
     double loss_weight = 1;
+    bool takes_gaps = false;
   };
 
   int width_;
@@ -180,6 +182,7 @@ class JointHead : public Head {
 std::unique_ptr<Head> MakeHead(const v1::Head& head) {
   if (!head.parts().empty()) return std::make_unique<JointHead>(head);
   if (head.kind() == v1::Head::MULTICLASS) return std::make_unique<MulticlassHead>(head);
+  if (LacksLabels(head.kind())) return MakeTensorHead(head);
   return MakeSeparableHead(head);
 }
 

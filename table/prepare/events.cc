@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 #include <set>
 
@@ -49,6 +50,22 @@ std::string ExplainLack(const Dataset& dataset, int code, bool is_held_out) {
 }
 
 }  // namespace
+
+Strata StrataOf(const Dataset& dataset) {
+  const Targets& targets = dataset.targets;
+  Strata strata{{std::vector<double>(targets.size()), targets.weights, targets.units}};
+  for (const HeadPart& part : PartsOf(dataset.head)) {
+    if (LacksLabels(part.head.kind())) continue;
+    strata.are_classes = !IsQuantity(part.head.kind());
+    const double gap = strata.are_classes ? part.head.classes_size() + 1 : HUGE_VAL;
+    for (size_t row = 0; row < targets.size(); ++row) {
+      const double label = targets.of(row)[part.labels.first];
+      strata.targets.labels[row] = std::isnan(label) ? gap : label;
+    }
+    break;
+  }
+  return strata;
+}
 
 int MostFoldsWithEvents(const Dataset& dataset) {
   constexpr size_t kAny = std::numeric_limits<int>::max();

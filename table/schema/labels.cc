@@ -12,8 +12,10 @@
 #include "proto/spec/resolve.h"
 #include "table/heads.h"
 #include "table/metric.h"
+#include "table/schema/columns.h"
 #include "table/schema/label_column.h"
 #include "table/schema/number_column.h"
+#include "table/tensor_labels.h"
 
 namespace accrete {
 namespace {
@@ -40,7 +42,7 @@ absl::Status RefuseTotals(const TextTable& text, Rows labelled) {
   for (size_t column = 0; column < text.columns.size(); ++column) {
     const Cells cells{text, column, labelled};
     const absl::string_view last = cells[cells.size() - 1];
-    if (last.empty()) continue;
+    if (last.empty() || text.HasWords(column)) continue;
     const std::string word = LooseName(last);
     const bool is_total = word == "total" || word == "total:" || word == "totals" ||
                           word == "grandtotal" || word == "sum";
@@ -98,6 +100,13 @@ absl::Status HasNoLabel(const LabelColumn& label, bool is_weighted) {
 absl::StatusOr<LabelledRows> SelectRows(const std::vector<LabelColumn>& labels,
                                         std::optional<size_t> weight, Mark weight_mark) {
   const TextTable& text = labels.front().text;
+  for (const LabelColumn& label : labels) {
+    if (!LacksLabels(label.head.kind()) && text.HasWords(label.place)) {
+      return BadInput(Quote(text.names[label.place]), " holds tensors, which cannot be labels; ",
+                      "name another column, or pass --task reconstruction or next_step");
+    }
+  }
+  if (weight) RETURN_IF_ERROR(At("--weight", text.CheckIsText(*weight)));
   std::vector<Row> labelled = RowRange(0, text.rows());
   std::erase_if(labelled, [&](Row row) {
     return std::ranges::none_of(labels, [&](const LabelColumn& one) { return one.HasLabel(row); });
@@ -139,6 +148,17 @@ void JoinLabels(const v1::Head& head, const std::vector<PartLabels>& parts, Targ
     }
     ++own;
   }
+}
+
+absl::Status ReadTensorLabels(const TextTable& text, const v1::Head& head, LabelledRows& labelled) {
+  for (const HeadPart& part : PartsOf(head)) {
+    if (!LacksLabels(part.head.kind())) continue;
+    v1::Schema schema;
+    *schema.add_columns() = part.head.tensor();
+    ASSIGN_OR_RETURN(const Table table, ApplySchema(schema, text, labelled.rows));
+    FillTensorLabels(part, table, /*field=*/0, labelled.targets);
+  }
+  return absl::OkStatus();
 }
 
 // What the spec alone says of it.
@@ -197,9 +217,13 @@ absl::StatusOr<LabelledRows> LearnLabels(const TextTable& text, const v1::JobSpe
     if (rows.empty()) return HasNoLabel(columns[h], weight.has_value());
     Targets own;
     for (const Row place : places) own.weights.push_back(labelled.targets.weights[place]);
-    RETURN_IF_ERROR(LearnLabelColumn({text, columns[h].place, rows}, specs[h],
-                                     SpecOf(spec, specs[h].column()), heads[h], own,
-                                     labelled.notes));
+    if (LacksLabels(heads[h].kind())) {
+      places.clear();
+    } else {
+      RETURN_IF_ERROR(LearnLabelColumn({text, columns[h].place, rows}, specs[h],
+                                       SpecOf(spec, specs[h].column()), heads[h], own,
+                                       labelled.notes));
+    }
     if (heads.size() > 1) {
       heads[h].set_loss_weight(specs[h].loss_weight());
       heads[h].set_labelled_share(Sum(own.weights) / Sum(labelled.targets.weights));
@@ -230,15 +254,18 @@ absl::StatusOr<LabelledRows> ReadLabels(const TextTable& text, const v1::Head& h
         Quote(weight_name), "."));
   }
 
+  RETURN_IF_ERROR(At(text.name(), CheckTensorLabelsFit(head, labelled.rows.size())));
   std::vector<PartLabels> parts;
   for (const LabelColumn& column : columns) {
+    PartLabels& part = parts.emplace_back();
     auto [places, rows] = column.Select(labelled.rows);
-    parts.push_back({std::move(places)});
-    if (rows.empty()) continue;
-    ASSIGN_OR_RETURN(parts.back().labels,
+    if (rows.empty() || LacksLabels(column.head.kind())) continue;
+    part.places = std::move(places);
+    ASSIGN_OR_RETURN(part.labels,
                      ReadLabelColumn({text, column.place, rows}, column.head, labelled.notes));
   }
   JoinLabels(head, parts, labelled.targets);
+  RETURN_IF_ERROR(ReadTensorLabels(text, head, labelled));
   return labelled;
 }
 

@@ -20,7 +20,8 @@ struct LabelledRows {
   std::vector<std::string> notes;  // What was skipped, for the user.
 };
 
-// Describes the spec's label in `head`, from training rows.
+// Describes the spec's label in `head`, from training rows. A head without labels gets one gap
+// for each row, until LearnTensorLabels knows its column.
 // InvalidArgument: the label cannot be learned as the spec's task, or a weight is not a number from
 // 0.
 absl::StatusOr<LabelledRows> LearnLabels(const TextTable& text, const v1::JobSpec& spec,
