@@ -93,10 +93,22 @@ absl::StatusOr<Blob> ReadStandardInput(size_t limit) {
 }
 
 absl::Status WriteFile(const std::string& path, absl::string_view bytes, WriteOptions options) {
+  return StreamFile(
+      path, [&](const Sink& sink) { return sink(bytes); }, options);
+}
+
+absl::Status StreamFile(const std::string& path,
+                        const std::function<absl::Status(const Sink&)>& write,
+                        WriteOptions options) {
+  const auto fill = [&](const Descriptor& file) {
+    return write([&](absl::string_view bytes) {
+      return file.Write(bytes) ? absl::OkStatus() : LastError("write", path);
+    });
+  };
   if (struct stat info{}; options.replace && stat(path.c_str(), &info) == 0) {
     if (!S_ISREG(info.st_mode)) {
       const Descriptor stream(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-      return stream.is_open() && stream.Write(bytes) ? absl::OkStatus() : LastError("write", path);
+      return stream.is_open() ? fill(stream) : LastError("write", path);
     }
     options.mode &= info.st_mode;
   }
@@ -106,7 +118,8 @@ absl::Status WriteFile(const std::string& path, absl::string_view bytes, WriteOp
   const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, options.mode));
   if (!file.is_open()) return LastError("write", path);
   const absl::Cleanup remove_draft = [&] { unlink(draft.c_str()); };
-  if (!file.Write(bytes) || fsync(file.number()) != 0) return LastError("write", path);
+  RETURN_IF_ERROR(fill(file));
+  if (fsync(file.number()) != 0) return LastError("write", path);
 
   if (!options.replace) {
     // Claims the name first. Hard links and RENAME_NOREPLACE are missing from some file systems.

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -46,6 +47,10 @@ struct WriteOptions {
 // After a failure or a crash, `path` holds either what it held before or all of `bytes`.
 // Links are followed. Devices and pipes, such as /dev/stdout, are written in place.
 absl::Status WriteFile(const std::string& path, absl::string_view bytes, WriteOptions options = {});
+// The same for bytes that `write` gives its sink piece by piece.
+absl::Status StreamFile(const std::string& path,
+                        const std::function<absl::Status(const Sink&)>& write,
+                        WriteOptions options = {});
 
 // Finds out before long work whether WriteFile will be allowed.
 absl::Status CheckWritable(const std::string& path);

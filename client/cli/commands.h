@@ -23,6 +23,10 @@ struct SearchFlags {
   std::optional<std::string> spec;
   std::optional<std::string> label;
   std::optional<std::string> like;
+  std::optional<std::string> featurizer;
+  std::optional<std::string> featurizer_copy;  // Python's, to read in place of that file.
+  std::optional<std::string> featurizer_layer;
+  bool fine_tune = false;
   std::optional<std::string> task;
   std::optional<std::string> metric;
   std::optional<std::string> positive;
@@ -55,6 +59,11 @@ struct ExplainFlags {
   bool importance = false;
 };
 
+struct EmbedFlags {
+  std::optional<std::string> layer;
+  std::optional<std::string> member;
+};
+
 // What `fit` and `wait` write while they follow a job.
 struct RecordFlags {
   std::string tensorboard;
@@ -72,6 +81,7 @@ struct Flags {
   std::optional<double> threshold;
   EvaluateFlags evaluate;
   ExplainFlags explain;
+  EmbedFlags embed;
   RecordFlags record;
   bool json = false;
   std::optional<int> threads;
@@ -99,6 +109,7 @@ struct Flags {
 absl::Status Fit(const Flags& flags);
 
 absl::Status Predict(const Flags& flags);
+absl::Status Embed(const Flags& flags);
 absl::Status Evaluate(const Flags& flags);
 absl::Status Inspect(const Flags& flags);
 absl::Status Explain(const Flags& flags);

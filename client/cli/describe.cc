@@ -18,6 +18,7 @@
 #include "google/protobuf/util/json_util.h"
 #include "proto/spec/resolve.h"
 #include "table/heads.h"
+#include "table/schema/columns.h"
 
 namespace accrete::cli {
 namespace {
@@ -53,6 +54,12 @@ bool HasHeads(const v1::Evaluation& evaluation) {
 
 std::string DescribeScore(const v1::Score& score) {
   return absl::StrCat(score.metric(), " ", DescribeNumber(score.value()));
+}
+
+std::string DescribeKind(v1::Head::Kind kind) {
+  if (kind == v1::Head::RECONSTRUCTION) return "reconstruction of";
+  if (kind == v1::Head::NEXT_STEP) return "next steps of";
+  return absl::AsciiStrToLower(v1::Head::Kind_Name(kind)) + " label";
 }
 
 }  // namespace
@@ -94,8 +101,7 @@ std::string DescribeHead(const v1::Head& head) {
   std::string text;
   for (const HeadPart& part : PartsOf(head)) {
     const v1::Head& one = part.head;
-    absl::StrAppend(&text, text.empty() ? "" : " and the ",
-                    absl::AsciiStrToLower(v1::Head::Kind_Name(one.kind())), " label ",
+    absl::StrAppend(&text, text.empty() ? "" : " and the ", DescribeKind(one.kind()), " ",
                     Quote(LabelColumnOf(one)));
     if (one.kind() == v1::Head::BINARY) {
       absl::StrAppend(&text, " (", Quote(one.classes(1)), " against ", Quote(one.classes(0)), ")");
@@ -126,6 +132,10 @@ std::string DescribeColumnTypes(const v1::Schema& schema) {
     if (own.size() > kMostLines) grid.push_back({"", "and more, which `accrete inspect` lists"});
   }
   return Tabulate(grid);
+}
+
+std::string DescribeColumnNames(const v1::Schema& schema) {
+  return FirstFew(ColumnNames(schema), 4);
 }
 
 std::string DescribeSchema(const v1::Schema& schema) {
@@ -161,6 +171,25 @@ std::string DescribeEnsemble(const v1::Manifest& manifest) {
       manifest.split().kind() == v1::Split::NONE ? "Score on " : "Held-out score on ",
       DescribeSplit(manifest.split()), " (± one standard error):\n",
       DescribeScores(winner.evaluation()), DescribeRefit(manifest), DescribeGoal(manifest));
+}
+
+std::string DescribeLayers(const std::vector<NetOutline>& nets) {
+  constexpr size_t kLineWidth = 72;
+  Grid grid;
+  for (const NetOutline& net : nets) {
+    if (net.default_layer.empty()) continue;
+    grid.push_back({net.member, ""});
+    for (const auto& [name, width] : net.layers) {
+      const std::string entry =
+          absl::StrCat(name == net.default_layer ? "*" : "", name, " (", width, ") ");
+      if (!grid.back()[1].empty() && grid.back()[1].size() + entry.size() > kLineWidth)
+        grid.push_back({"", ""});
+      grid.back()[1] += entry;
+    }
+  }
+  if (grid.empty()) return "";
+  return "\nLayers, and the values that they give (* marks where `embed` and --featurizer cut):\n" +
+         Tabulate(grid);
 }
 
 std::string DescribeIteration(const v1::IterationReport& iteration) {

@@ -4,8 +4,10 @@
 // Reports and models as text for people, and as JSON for scripts.
 
 #include <string>
+#include <vector>
 
 #include "accrete/v1/model.pb.h"
+#include "ensemble/model/featurizer.h"
 
 namespace accrete::cli {
 
@@ -25,11 +27,15 @@ std::string DescribeScores(const v1::Evaluation& evaluation);
 std::string DescribeHead(const v1::Head& head);
 // For each type, its columns.
 std::string DescribeColumnTypes(const v1::Schema& schema);
+// "'age', 'job', 7 more".
+std::string DescribeColumnNames(const v1::Schema& schema);
 // A line for each column.
 std::string DescribeSchema(const v1::Schema& schema);
 
 // The members with their weights, and the held-out score.
 std::string DescribeEnsemble(const v1::Manifest& manifest);
+// The layers of the nets that have hidden ones, for `embed` and --featurizer.
+std::string DescribeLayers(const std::vector<NetOutline>& nets);
 // A line for each subnetwork and each candidate.
 std::string DescribeIteration(const v1::IterationReport& iteration);
 // The `replay` that repeats the search, if one can.

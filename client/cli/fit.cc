@@ -100,8 +100,8 @@ absl::StatusOr<std::string> StartJob(Fitting& fitting) {
   const double before_members = SteadySeconds();
   RETURN_IF_ERROR(TrainForeignMembers(request));
   fitting.start += SteadySeconds() - before_members;
-  RETURN_IF_ERROR(CheckOutputs(flags, request.own_tables));
-  RETURN_IF_ERROR(CheckRecording(fitting, request.own_tables));
+  RETURN_IF_ERROR(CheckOutputs(flags, request.other_files));
+  RETURN_IF_ERROR(CheckRecording(fitting, request.other_files));
   if (!flags.held_out.empty())
     fitting.held_out = {flags.held_out, request.input_rows, request.rows};
   RETURN_IF_ERROR(fitting.parameter_servers.Start(request.spec, fitting.server));
@@ -177,8 +177,9 @@ absl::Status FitHere(const Flags& flags, bool is_for_python) {
   // The model matters more than its progress lines, whose reader may go away.
   std::signal(SIGPIPE, SIG_IGN);
   std::vector<std::string> inputs = flags.search.tables;
-  inputs.insert(inputs.end(), {flags.search.spec.value_or(""), flags.search.validation.value_or(""),
-                               flags.search.like.value_or("")});
+  inputs.insert(inputs.end(),
+                {flags.search.spec.value_or(""), flags.search.validation.value_or(""),
+                 flags.search.like.value_or(""), flags.search.featurizer.value_or("")});
   RETURN_IF_ERROR(CheckOutputs(flags, inputs));
   ASSIGN_OR_RETURN(State state, OpenFitState(flags.state, WantsActivity(flags.record)));
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::InProcess(std::move(state)));

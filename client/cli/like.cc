@@ -87,6 +87,11 @@ absl::StatusOr<EarlierFit> EarlierFit::Read(const std::string& path) {
 absl::StatusOr<v1::JobSpec> EarlierFit::SpecUnder(const v1::JobSpec& given, bool has_validation,
                                                   bool needs_folds) const {
   v1::JobSpec spec = SpecLike(manifest_, given, /*keeps_split=*/!has_validation);
+  // A new path to the featurizer's model keeps the layer, and --fine-tune keeps the path.
+  if (given.has_featurizer()) {
+    *spec.mutable_featurizer() = manifest_.spec().featurizer();
+    spec.mutable_featurizer()->MergeFrom(given.featurizer());
+  }
   if (needs_folds && spec.folds() == 1 && !given.has_folds()) spec.clear_folds();
   if (manifest_.split().kind() == v1::Split::VALIDATION_FILE && !has_validation &&
       !spec.has_group() && !spec.has_order_by() && !spec.has_folds()) {

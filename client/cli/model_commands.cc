@@ -32,10 +32,11 @@ absl::Status Inspect(const Flags& flags) {
   ASSIGN_OR_RETURN(const ModelFile model, ReadModelFile(flags.model));
   const v1::Manifest& manifest = model.manifest;
   if (flags.json) return Print(ToJson(manifest) + "\n");
-  std::string text =
-      absl::StrCat("Trained on ", Count(manifest.split().training_rows(), "row"), " with the ",
-                   DescribeHead(JoinHeads(manifest.heads())), ".\n\nColumns:\n",
-                   DescribeSchema(manifest.schema()), "\n", DescribeEnsemble(manifest));
+  ASSIGN_OR_RETURN(const std::vector<NetOutline> nets, At(flags.model, OutlineNets(model)));
+  std::string text = absl::StrCat("Trained on ", Count(manifest.split().training_rows(), "row"),
+                                  " with the ", DescribeHead(JoinHeads(manifest.heads())),
+                                  ".\n\nColumns:\n", DescribeSchema(manifest.schema()), "\n",
+                                  DescribeEnsemble(manifest), DescribeLayers(nets));
   for (const v1::IterationReport& report : manifest.iterations())
     absl::StrAppend(&text, "\n", DescribeIteration(report));
   return Print(text + DescribeReplay(manifest));

@@ -11,6 +11,7 @@
 #include "client/cli/like.h"
 #include "client/cli/search_spec.h"
 #include "client/cli/terminal.h"
+#include "client/cli/transfer.h"
 #include "ensemble/model/model.h"
 #include "ensemble/report/describe_fit.h"
 #include "ensemble/report/describe_goal.h"
@@ -57,8 +58,12 @@ absl::StatusOr<PoolFiles::EarlierModel> ReadEarlierModel(const std::string& path
       bytes, std::bind_front(&Model::PredictFor, std::make_shared<Model>(std::move(model)))};
 }
 
-absl::StatusOr<PoolFiles> ReadPoolFiles(const v1::JobSpec& spec, const TextTable& text) {
+absl::StatusOr<PoolFiles> ReadPoolFiles(const v1::JobSpec& spec, std::optional<Transfer>& transfer,
+                                        TextTable& text) {
   PoolFiles files;
+  if (transfer) {
+    ASSIGN_OR_RETURN(files.featurized, transfer->Align(text, spec));
+  }
   for (int i = 0; i < spec.generator().pool().builders_size(); ++i) {
     const v1::Builder& builder = spec.generator().pool().builders(i);
     if (builder.has_file()) {
@@ -70,6 +75,15 @@ absl::StatusOr<PoolFiles> ReadPoolFiles(const v1::JobSpec& spec, const TextTable
                        At(PlaceOfBuilder(spec, i), ReadEarlierModel(path)));
     }
   }
+  return files;
+}
+
+std::vector<std::string> FilesNamedBy(const v1::JobSpec& spec) {
+  std::vector<std::string> files;
+  for (const v1::Builder& builder : spec.generator().pool().builders()) {
+    if (builder.has_file()) files.push_back(builder.file());
+  }
+  if (spec.has_featurizer()) files.push_back(spec.featurizer().model());
   return files;
 }
 
@@ -85,6 +99,11 @@ absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags, Caller
   if (earlier) {
     ASSIGN_OR_RETURN(spec, earlier->SpecUnder(spec, flags.validation.has_value(), wants_held_out));
   }
+  std::optional<Transfer> transfer;
+  if (spec.has_featurizer()) {
+    const std::string path = flags.featurizer_copy.value_or(spec.featurizer().model());
+    ASSIGN_OR_RETURN(transfer, Transfer::Read(spec.featurizer(), path));
+  }
   ASSIGN_OR_RETURN(spec, ResolveSpec(std::move(spec)));
   if (HasUserCode(spec) && (!caller.runs_user_code || flags.validation)) {
     return BadInput(
@@ -94,11 +113,11 @@ absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags, Caller
   if (wants_held_out) RETURN_IF_ERROR(CheckHeldOut(flags, spec));
   ASSIGN_OR_RETURN(TextTable text, ReadTable(flags.tables, LabelColumns(spec)));
   if (earlier) RETURN_IF_ERROR(earlier->Align(text, spec));
+  ASSIGN_OR_RETURN(const PoolFiles files, ReadPoolFiles(spec, transfer, text));
   std::optional<TextTable> validation;
   if (flags.validation) {
     ASSIGN_OR_RETURN(validation, ReadTableLike(*flags.validation, text));
   }
-  ASSIGN_OR_RETURN(const PoolFiles files, ReadPoolFiles(spec, text));
   ASSIGN_OR_RETURN(PreparedDataset prepared,
                    PrepareDataset(text, spec, validation ? &*validation : nullptr, files,
                                   {earlier ? &earlier->schema() : nullptr, wants_held_out}));
@@ -106,12 +125,11 @@ absl::StatusOr<SearchRequest> ReadSearchRequest(const SearchFlags& flags, Caller
   if (spec.user_metrics() && prepared.rows.size() != text.rows())
     return BadInput("metric_fn needs every row to have a label and some weight; drop the others");
   NoteHowItWasRead(spec, prepared);
+  if (transfer) RETURN_IF_ERROR(transfer->AddTo(prepared.dataset));
   if (earlier) Note(earlier->Adapt(prepared.dataset, spec));
   SearchRequest request{
       std::move(spec), std::move(prepared.dataset), {}, text.rows(), std::move(prepared.rows)};
-  for (const v1::Builder& builder : request.spec.generator().pool().builders()) {
-    if (builder.has_file()) request.own_tables.push_back(builder.file());
-  }
+  request.other_files = FilesNamedBy(request.spec);
   return request;
 }
 

@@ -11,7 +11,7 @@ namespace accrete::cli {
 struct SearchRequest {
   v1::JobSpec spec;
   Dataset dataset;
-  std::vector<std::string> own_tables;  // The files of rows that the spec names.
+  std::vector<std::string> other_files;  // Those of rows and of a featurizer that the spec names.
   // How many rows the training table has, and which of them the data set's are.
   size_t input_rows = 0;
   std::vector<Row> rows;

@@ -63,6 +63,12 @@ absl::Status ApplyGoalFlags(const SearchFlags& flags, v1::JobSpec& spec) {
   return AddMonotone(flags.monotone, spec);
 }
 
+void ApplyTransferFlags(const SearchFlags& flags, v1::JobSpec& spec) {
+  if (flags.featurizer) spec.mutable_featurizer()->set_model(*flags.featurizer);
+  if (flags.featurizer_layer) spec.mutable_featurizer()->set_layer(*flags.featurizer_layer);
+  if (flags.fine_tune) spec.mutable_featurizer()->set_fine_tune(true);
+}
+
 }  // namespace
 
 absl::StatusOr<v1::JobSpec> ReadSpec(const SearchFlags& flags) {
@@ -86,6 +92,7 @@ absl::StatusOr<v1::JobSpec> ReadSpec(const SearchFlags& flags) {
   if (flags.max_latency) spec.set_max_latency(*flags.max_latency);
   if (flags.iterations) spec.set_iterations(*flags.iterations);
   if (flags.seed) spec.set_seed(*flags.seed);
+  ApplyTransferFlags(flags, spec);
   RETURN_IF_ERROR(ApplyGoalFlags(flags, spec));
   return spec;
 }

@@ -24,6 +24,8 @@ class Sheet {
   // Takes cells as they are to be written. Missing ones are empty.
   void AddRow(std::vector<std::string> cells);
 
+  // The text since the last call, for a table that is written piece by piece.
+  std::string Drain() { return std::exchange(text_, {}); }
   std::string Finish() && { return std::move(text_); }
 
  private:

@@ -52,6 +52,47 @@ void AddGoalFlags(CLI::App& command, SearchFlags& flags) {
       ->type_name("MODEL");
 }
 
+void AddTransferFlags(CLI::App& command, SearchFlags& flags) {
+  command
+      .add_option("--featurizer", flags.featurizer,
+                  "Start new nets from the lower layers of this model's weightiest one")
+      ->type_name("MODEL")
+      ->check(NotEmpty);
+  command
+      .add_option("--featurizer-layer", flags.featurizer_layer,
+                  "The last of those layers; by default all are taken but the output layer")
+      ->type_name("NAME")
+      ->check(NotEmpty);
+  command.add_flag("--fine-tune", flags.fine_tune, "Train them too; by default they are frozen");
+}
+
+void AddKeep(CLI::App& command, std::vector<std::string>& keep) {
+  command.add_option("--keep", keep, "A column to copy to the output; may be repeated")
+      ->type_name("COL")
+      ->allow_extra_args(false);
+}
+
+void AddEmbedCommand(Usage& usage) {
+  Flags& flags = usage.flags;
+  CLI::App& embed =
+      AddModelCommand(usage, "embed", "Write what a layer of a net gives for each row", Embed);
+  embed.add_option("ROWS", flags.rows, "Tables with the columns that the layer reads")->required();
+  embed
+      .add_option("--layer", flags.embed.layer,
+                  "As `inspect` lists them; by default the one that the output layer reads")
+      ->type_name("NAME");
+  embed
+      .add_option("--member", flags.embed.member,
+                  "The net; by default the weightiest that has the layer")
+      ->type_name("NAME");
+  embed
+      .add_option("--out", flags.out,
+                  "CSV, unless it ends in .jsonl or .npy; by default standard output")
+      ->type_name("FILE")
+      ->check(NotEmpty);
+  AddKeep(embed, flags.keep);
+}
+
 void AddEvaluateFlags(CLI::App& command, EvaluateFlags& flags) {
   command
       .add_option("--metric", flags.metric,
@@ -120,6 +161,8 @@ void AddPythonCommands(Usage& usage) {
   CLI::App& submit = add("submit", SubmitForPython);
   AddSearchFlags(submit, flags.search);
   submit.add_option("--connect", flags.connect);
+  for (CLI::App* command : {&fit, &submit})
+    command->add_option("--featurizer-copy", flags.search.featurizer_copy);
   for (CLI::App* command : {&add("watch", WatchForPython), &add("reports", ReportForPython)}) {
     command->add_option("JOB", flags.job);
     command->add_option("--connect", flags.connect);
@@ -141,7 +184,10 @@ CLI::App& Usage::Add(CLI::App& group, const std::string& name, const std::string
 std::string NotEmpty(const std::string& value) { return value.empty() ? "the name is empty" : ""; }
 
 void AddSearchFlags(CLI::App& command, SearchFlags& flags) {
-  command.add_option("TRAIN", flags.tables, "Files of CSV or JSON Lines, or - for standard input")
+  command
+      .add_option("TRAIN", flags.tables,
+                  "Files of CSV, JSON Lines, TFRecord, NumPy or IDX, a folder of images, or - for "
+                  "standard input")
       ->required();
   command.add_option("--label", flags.label, "The column to predict")->type_name("COL");
   command.add_option("--time", flags.time,
@@ -154,9 +200,10 @@ void AddSearchFlags(CLI::App& command, SearchFlags& flags) {
                   "A bound on the time to predict one row, like 200us or 1ms")
       ->type_name("TIME");
   command.add_option("--task", flags.task, "By default inferred from the label")
-      ->check(CLI::IsMember(
-          {"binary", "multiclass", "regression", "multilabel", "quantile", "poisson"}));
+      ->check(CLI::IsMember({"binary", "multiclass", "regression", "multilabel", "quantile",
+                             "poisson", "reconstruction", "next_step"}));
   AddGoalFlags(command, flags);
+  AddTransferFlags(command, flags);
   command.add_option("--weight", flags.weight, "A column of example weights")->type_name("COL");
   command
       .add_option("--group", flags.group, "Keep rows that share this column's value in one fold")
@@ -216,10 +263,7 @@ void AddLocalCommands(Usage& usage) {
                   "CSV, or JSON Lines if it ends in .jsonl; by default standard output")
       ->type_name("FILE")
       ->check(NotEmpty);
-  predict.add_option("--keep", flags.keep, "A column to copy to the output; may be repeated")
-      ->type_name("COL")
-      ->allow_extra_args(false);
-
+  AddKeep(predict, flags.keep);
   AddThreshold(predict, flags.threshold, "the model's own");
 
   CLI::App& evaluate =
@@ -234,6 +278,7 @@ void AddLocalCommands(Usage& usage) {
       .add_flag("--json", flags.json, "Print JSON, with every hyperparameter");
 
   AddExplainingCommands(usage);
+  AddEmbedCommand(usage);
 
   AddModelCommand(usage, "export", "Write a model as one ONNX graph", Export)
       .add_option("--onnx", flags.out, "The file to write")

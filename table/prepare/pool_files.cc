@@ -1,6 +1,7 @@
 #include "table/prepare/pool_files.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/status.h"
@@ -8,7 +9,7 @@
 #include "proto/spec/resolve.h"
 #include "table/fields.h"
 #include "table/prepare/splitting.h"
-#include "table/schema/columns.h"
+#include "table/schema/categories.h"
 #include "table/schema/labels.h"
 
 namespace accrete {
@@ -72,6 +73,25 @@ void ReserveColumns(const std::string& builder, Dataset& dataset) {
 }
 
 }  // namespace
+
+const v1::Column* PoolFiles::FindFeaturized(const std::string& name) const {
+  const auto found = std::ranges::find(featurized.columns(), name, &v1::Column::name);
+  return found == featurized.columns().end() ? nullptr : &*found;
+}
+
+absl::StatusOr<LearnedColumn> RelearnFeaturized(const Cells& cells, const v1::Column& earlier) {
+  ASSIGN_OR_RETURN(LearnedColumn learned, At("--featurizer", RelearnColumn(cells, earlier)));
+  if (earlier.categories().empty()) return learned;
+  const CategoryIndex present(learned.column.categories());
+  for (const std::string& category : earlier.categories()) {
+    if (std::isnan(present.Find(category))) learned.column.add_categories(category);
+  }
+  v1::Schema alone;
+  *alone.add_columns() = learned.column;
+  ASSIGN_OR_RETURN(Table table, ApplySchema(alone, cells.table, cells.rows));
+  learned.fields = std::move(table.fields);
+  return learned;
+}
 
 bool HoldsPredictions(const v1::JobSpec& spec, const std::string& column) {
   return std::ranges::any_of(spec.generator().pool().builders(), [&](const v1::Builder& builder) {

@@ -11,12 +11,13 @@
 #include "base/matrix.h"
 #include "table/dataset.h"
 #include "table/read/text_table.h"
+#include "table/schema/columns.h"
 
-// What a pool's builders bring to a data set besides the job's own table: rows and predictions.
+// What other files bring to a data set besides the job's own table: the rows and predictions of a
+// pool's builders, and how a featurizer reads its columns.
 
 namespace accrete {
 
-// The files that they name, by builder.
 struct PoolFiles {
   struct EarlierModel {
     Blob file;
@@ -24,9 +25,18 @@ struct PoolFiles {
     std::function<absl::StatusOr<Matrix<double>>(const v1::Head&, const TextTable&, Rows)> predict;
   };
 
+  // Null unless the job's featurizer reads this column.
+  const v1::Column* FindFeaturized(const std::string& name) const;
+
+  // Both by builder.
   std::map<std::string, TextTable> tables;
   std::map<std::string, EarlierModel> models;
+  // The columns that the featurizer reads, as its own model did.
+  v1::Schema featurized;
 };
+
+// As RelearnColumn, but the column also keeps the earlier categories that these cells lack.
+absl::StatusOr<LearnedColumn> RelearnFeaturized(const Cells& cells, const v1::Column& earlier);
 
 // Whether a builder takes its predictions from this column.
 bool HoldsPredictions(const v1::JobSpec& spec, const std::string& column);
