@@ -100,7 +100,8 @@ absl::Status Engine::Run(const std::function<absl::Status()>& work) try {
 absl::StatusOr<std::vector<OutputTensor>> Engine::Infer(const ServedModel& model,
                                                         std::vector<InputTensor> inputs,
                                                         const std::vector<std::string>& outputs) {
-  ASSIGN_OR_RETURN(const TextTable text, JoinInputs(std::move(inputs), options_.max_rows));
+  ASSIGN_OR_RETURN(const TextTable text,
+                   JoinInputs(std::move(inputs), model.tensor_columns(), options_.max_rows));
   ASSIGN_OR_RETURN(std::vector<OutputTensor> answers, model.Infer(text, outputs));
   metrics_.NoteRows(model.name(), text.rows());
   return answers;

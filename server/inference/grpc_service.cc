@@ -18,7 +18,7 @@ using inference::ModelMetadataResponse;
 absl::Status AppendContents(const inference::InferTensorContents& contents, InputTensor& tensor) {
   const auto append = [&](const auto&... lists) {
     const auto append_list = [&](const auto& list) {
-      for (const auto value : list) tensor.cells.Append(CellOf(value));
+      for (const auto value : list) AppendValue(value, tensor);
     };
     (append_list(lists), ...);
   };
@@ -69,6 +69,7 @@ void Describe(const ServedModel::Column& column, ModelMetadataResponse::TensorMe
   tensor.set_name(column.name);
   tensor.set_datatype(column.datatype);
   tensor.add_shape(-1);
+  for (const int64_t size : column.shape) tensor.add_shape(size);
 }
 
 class InferenceService : public inference::GRPCInferenceService::Service {

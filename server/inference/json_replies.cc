@@ -1,5 +1,6 @@
 #include "server/inference/json_replies.h"
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -17,7 +18,7 @@ std::string Text(absl::string_view text) {
       .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-void AppendValue(std::string* json, const Answer& value) {
+void AppendAnswer(std::string* json, const Answer& value) {
   if (const std::string* text = std::get_if<std::string>(&value)) {
     *json += Text(*text);
   } else {
@@ -27,18 +28,20 @@ void AppendValue(std::string* json, const Answer& value) {
 }
 
 // Without its closing brace.
-std::string OpenTensor(const std::string& name, absl::string_view datatype, int64_t rows) {
+std::string OpenTensor(const std::string& name, absl::string_view datatype, int64_t rows,
+                       std::vector<int64_t> shape = {}) {
+  shape.insert(shape.begin(), rows);
   return absl::StrCat(R"({"name":)", Text(name), R"(,"datatype":")", datatype, R"(","shape":[)",
-                      rows, "]");
+                      absl::StrJoin(shape, ","), "]");
 }
 
 std::string Data(const std::vector<Answer>& values) {
-  return absl::StrCat(R"(,"data":[)", absl::StrJoin(values, ",", AppendValue), "]");
+  return absl::StrCat(R"(,"data":[)", absl::StrJoin(values, ",", AppendAnswer), "]");
 }
 
 std::string List(const std::vector<ServedModel::Column>& columns) {
   return absl::StrJoin(columns, ",", [](std::string* json, const ServedModel::Column& column) {
-    absl::StrAppend(json, OpenTensor(column.name, column.datatype, -1), "}");
+    absl::StrAppend(json, OpenTensor(column.name, column.datatype, -1, column.shape), "}");
   });
 }
 
@@ -87,7 +90,13 @@ InferReply ReplyTo(const JsonRequest& request, const ServedModel& model,
 
 std::string ExampleRequest(const ServedModel& model) {
   const auto append = [](std::string* json, const ServedModel::Column& column) {
-    absl::StrAppend(json, OpenTensor(column.name, column.datatype, 1), Data({column.example}), "}");
+    // A sequence gets one step.
+    std::vector<int64_t> shape = column.shape;
+    std::ranges::replace(shape, -1, 1);
+    size_t size = 1;
+    for (const int64_t dimension : shape) size *= dimension;
+    absl::StrAppend(json, OpenTensor(column.name, column.datatype, 1, shape),
+                    Data(std::vector(size, column.example)), "}");
   };
   return absl::StrCat(R"({"inputs":[)", absl::StrJoin(model.Inputs(), ",", append), "]}");
 }

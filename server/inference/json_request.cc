@@ -90,6 +90,22 @@ TextColumn WithShortFloats(const TextColumn& cells) {
   return shortened;
 }
 
+// The data may come before the shape, so they are cells until the input ends.
+absl::Status TurnToValues(InputTensor& tensor) {
+  const TextColumn cells = std::exchange(tensor.cells, {});
+  for (size_t i = 0; i < cells.size(); ++i) {
+    double value = kGap;
+    if (cells[i] == "true" || cells[i] == "false") {
+      value = cells[i] == "true" ? 1 : 0;
+    } else if (!cells[i].empty() && !absl::SimpleAtod(cells[i], &value)) {
+      return BadInput("the input ", Quote(tensor.name), " has ", Quote(cells[i]),
+                      " among its data; send numbers, or give it the datatype BYTES");
+    }
+    AppendValue(value, tensor);
+  }
+  return absl::OkStatus();
+}
+
 // Takes the parser's events, so it needs no recursion, and numbers keep their spelling.
 class RequestBuilder : public nlohmann::json::json_sax_t {
  public:
@@ -138,6 +154,7 @@ class RequestBuilder : public nlohmann::json::json_sax_t {
   bool key(string_t& key) override { return Expect(key); }
   bool end_object() override {
     if (open_.back() != Slot::kInput) return Ascend();
+    if (input().HasArrays()) return Check(TurnToValues(input())) && TakeBinary() && Ascend();
     if (input().datatype == "FP32") input().cells = WithShortFloats(input().cells);
     return TakeBinary() && Ascend();
   }

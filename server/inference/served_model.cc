@@ -11,12 +11,16 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "base/unicode.h"
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
 
 constexpr size_t kVersionDigits = 12;
 constexpr size_t kMostAnswers = 2'000'000;
+// A small file may be resized to a large image, so the size of a request does not bound these.
+constexpr size_t kMostTensorValues = 32'000'000;
 
 std::string NameOf(const std::string& path) {
   std::string name = std::filesystem::path(path).stem();
@@ -27,7 +31,21 @@ std::string NameOf(const std::string& path) {
   return name;
 }
 
+// Its own columns, and then those that only its earlier models have.
+void GatherColumns(const Model& model, std::map<std::string, const v1::Column*>& columns) {
+  for (const v1::Column& column : model.schema().columns()) columns.emplace(column.name(), &column);
+  for (const auto& [builder, earlier] : model.earlier()) GatherColumns(*earlier, columns);
+}
+
+ServedModel::Column DescribeTensor(const v1::Column& column) {
+  ServedModel::Column input{
+      column.name(), "FP32", 0.0, {column.shape().begin(), column.shape().end()}};
+  if (column.type() == v1::Column::SEQUENCE) input.shape.front() = -1;
+  return input;
+}
+
 ServedModel::Column Describe(const v1::Column& column) {
+  if (IsTensor(column.type())) return DescribeTensor(column);
   const bool is_number =
       column.type() == v1::Column::NUMBER && column.number_format().unit().empty();
   ServedModel::Column input{column.name(), is_number ? kNumberType : kTextType};
@@ -61,15 +79,21 @@ ServedModel::ServedModel(std::string name, std::string version, Model model)
       version_(std::move(version)),
       model_(std::move(model)),
       heads_(PartsOf(model_.head())),
-      columns_(AnswerColumns(heads_)) {}
+      columns_(AnswerColumns(heads_)) {
+  std::map<std::string, const v1::Column*> columns;
+  GatherColumns(model_, columns);
+  for (const auto& [column_name, column] : columns) {
+    if (!IsTensor(column->type())) continue;
+    tensor_columns_.insert(LooseName(column_name));
+    tensor_values_ += SizeOf(GridOf(*column));
+  }
+}
 
 std::vector<ServedModel::Column> ServedModel::Inputs() const {
-  std::map<std::string, const v1::Column*> own;
-  for (const v1::Column& column : model_.schema().columns()) own[column.name()] = &column;
+  std::map<std::string, const v1::Column*> columns;
+  GatherColumns(model_, columns);
   std::vector<Column> inputs;
-  // The others are those of earlier models. Text can hold any cell.
-  for (const std::string& name : model_.columns())
-    inputs.push_back(own.contains(name) ? Describe(*own[name]) : Column{name, kTextType});
+  for (const std::string& name : model_.columns()) inputs.push_back(Describe(*columns[name]));
   return inputs;
 }
 
@@ -100,14 +124,25 @@ absl::StatusOr<std::vector<size_t>> ServedModel::PlacesOf(
   return places;
 }
 
+absl::Status ServedModel::CheckSize(size_t rows) const {
+  const auto refuse = [](const std::string& size, size_t most_rows) {
+    return absl::ResourceExhaustedError(absl::StrCat("the model has ", size,
+                                                     ", so a request may have ", most_rows,
+                                                     " rows; send them in several requests"));
+  };
+  if (rows * columns_.size() > kMostAnswers)
+    return refuse(Count(columns_.size(), "output"), kMostAnswers / columns_.size());
+  if (rows > 1 && rows * tensor_values_ > kMostTensorValues) {
+    return refuse(absl::StrCat(tensor_values_, " values in a row's tensors"),
+                  std::max<size_t>(kMostTensorValues / tensor_values_, 1));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::vector<OutputTensor>> ServedModel::Infer(
     const TextTable& text, const std::vector<std::string>& wanted) const {
   ASSIGN_OR_RETURN(const std::vector<size_t> places, PlacesOf(wanted));
-  if (text.rows() * columns_.size() > kMostAnswers) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("the model has ", columns_.size(), " outputs, so a request may have ",
-                     kMostAnswers / columns_.size(), " rows; send them in several requests"));
-  }
+  RETURN_IF_ERROR(CheckSize(text.rows()));
   ASSIGN_OR_RETURN(const Table table, model_.Convert(text, RowRange(0, text.rows())));
   const Matrix<double> predictions = model_.Predict(table);
   std::vector<OutputTensor> outputs(places.size());

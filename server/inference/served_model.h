@@ -2,6 +2,7 @@
 #define ACCRETE_SERVER_INFERENCE_SERVED_MODEL_H_
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,9 +28,14 @@ class ServedModel {
     std::string name;
     std::string datatype;
     Answer example = "";  // Of an input: a usual value, or a gap.
+    // Of one row's array, with -1 for a sequence's steps.
+    std::vector<int64_t> shape;
   };
   std::vector<Column> Inputs() const;
   std::vector<Column> Outputs() const;
+
+  // The loose names of the inputs that are vectors, sequences or images.
+  const std::set<std::string>& tensor_columns() const { return tensor_columns_; }
 
   // The `wanted` outputs in that order, or all if none is named.
   absl::StatusOr<std::vector<OutputTensor>> Infer(const TextTable& text,
@@ -37,12 +43,15 @@ class ServedModel {
 
  private:
   absl::StatusOr<std::vector<size_t>> PlacesOf(const std::vector<std::string>& wanted) const;
+  absl::Status CheckSize(size_t rows) const;
 
   const std::string name_;
   const std::string version_;
   const Model model_;
   const std::vector<HeadPart> heads_;
   const std::vector<AnswerColumn> columns_;
+  std::set<std::string> tensor_columns_;
+  size_t tensor_values_ = 0;  // The most that one row has.
 };
 
 }  // namespace accrete
