@@ -14,6 +14,7 @@
 #include "ensemble/onnx/net.h"
 #include "table/fields.h"
 #include "table/schema/columns.h"
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
@@ -33,6 +34,23 @@ std::set<int> ColumnsInUse(const v1::Schema& schema,
       columns.insert(fields[step.field()].column);
   }
   return columns;
+}
+
+// Without tensors a net has no grids, and so only the layers that AddNet knows.
+absl::Status RefuseTensors(const Model& model) {
+  if (HasPartWithoutLabels(model.head())) {
+    return BadInput(
+        "the export has no reconstruction or next-step heads; run this model with `accrete serve`, "
+        "or fit again without such a head");
+  }
+  std::vector<std::string> refused;
+  for (const v1::Column& column : model.schema().columns()) {
+    if (IsTensor(column.type())) refused.push_back(Quote(column.name()));
+  }
+  if (refused.empty()) return absl::OkStatus();
+  return BadInput("the export has no vector, sequence or image columns, such as ",
+                  absl::StrJoin(refused, ", "),
+                  "; run this model with `accrete serve`, or fit again with --ignore for each");
 }
 
 absl::Status CheckColumns(const v1::Schema& schema, const std::set<int>& places) {
@@ -92,6 +110,7 @@ std::vector<Tensor> AddLogits(const Model& model, const Tensor& features) {
 }  // namespace
 
 absl::StatusOr<OnnxFile> ExportOnnx(const Model& model) {
+  RETURN_IF_ERROR(RefuseTensors(model));
   std::vector<const v1::Feature*> features;
   for (const SharedFeatures::Entry& entry : model.predictor().features().entries())
     features.push_back(&entry.encoder.feature());

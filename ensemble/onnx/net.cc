@@ -128,20 +128,20 @@ Tensor AddLayer(const v1::Layer& layer, const std::vector<Tensor>& inputs, int64
 Tensor AddNet(const Net& net, const Tensor& features, std::span<const int> places) {
   Parameters parameters(net.parameters.As<float>(), *features.graph);
   std::map<std::string, Tensor> values;
-  std::map<std::string, int> widths;
+  std::map<std::string, v1::Grid> grids;
   for (const v1::Layer& layer : net.graph.layers()) {
     std::vector<Tensor> inputs;
-    std::vector<int> input_widths;
+    std::vector<v1::Grid> input_grids;
     for (const std::string& name : layer.inputs()) {
       inputs.push_back(values[name]);
-      input_widths.push_back(widths[name]);
+      input_grids.push_back(grids[name]);
     }
-    widths[layer.name()] = static_cast<int>((*MakeLayer(layer, input_widths))->sizes().width);
+    grids[layer.name()] = (*MakeLayer(layer, input_grids))->grid();
     if (layer.has_input()) {
       const std::span<const int> own = places.subspan(layer.input().first(), layer.input().width());
       values[layer.name()] = features.Columns(Integers(own.begin(), own.end()));
     } else {
-      values[layer.name()] = AddLayer(layer, inputs, input_widths.front(), parameters);
+      values[layer.name()] = AddLayer(layer, inputs, input_grids.front().channels(), parameters);
     }
   }
   std::vector<Tensor> outputs;

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "ensemble/model/model_file.h"
 
@@ -16,6 +17,12 @@ std::string DescribeType(const v1::Column& column) {
   if (column.type() == v1::Column::NUMBER && !column.categories().empty() &&
       column.monotone() == v1::Column::FREE)
     type += " and category";
+  if (column.type() == v1::Column::SEQUENCE && column.shape_size() == 2) {
+    absl::StrAppend(&type, " of up to ", Count(column.shape(0), "step"),
+                    column.shape(1) > 1 ? " × " + Count(column.shape(1), "channel") : "");
+  } else if (!column.shape().empty()) {
+    absl::StrAppend(&type, " of ", absl::StrJoin(column.shape(), " × "));
+  }
   if (column.is_reserved()) type = column.is_unused() ? "unused prediction" : "prediction";
   if (!column.number_format().unit().empty()) type += " in " + column.number_format().unit();
   if (column.date_order() == v1::Column::DAY_FIRST) type += ", day first";

@@ -10,7 +10,7 @@
 
 namespace accrete {
 
-// "number in kg, increasing".
+// "number in kg, increasing", or "image of 28 × 28 × 1".
 std::string DescribeType(const v1::Column& column);
 // "8 stratified folds".
 std::string DescribeSplit(const v1::Split& split);

@@ -51,6 +51,15 @@ std::string DescribeConstraints(const v1::Manifest& manifest) {
       absl::StrJoin(constraints, ", and "), ".\n");
 }
 
+std::string DescribeFeaturizer(const v1::JobSpec& spec) {
+  if (!spec.has_featurizer()) return "";
+  const v1::FeaturizerSpec& source = spec.featurizer();
+  return absl::StrCat(
+      "Its nets start from a ", source.fine_tune() ? "fine-tuned" : "frozen", " featurizer, from ",
+      source.has_layer() ? "the layer " + Quote(source.layer()) + " of " : "",
+      Printable(source.model()), ". Rows that trained that model flatter this one.\n");
+}
+
 }  // namespace
 
 std::string DescribeMetric(const v1::Metric& metric) {
@@ -75,7 +84,7 @@ std::string DescribeGoal(const v1::Manifest& manifest) {
       recall != scores.end() && std::min(recall->value(), scores[0].value()) < 0.01) {
     text += "Warning: at that precision it finds next to none of the events; ask for less.\n";
   }
-  return text + DescribeConstraints(manifest);
+  return text + DescribeConstraints(manifest) + DescribeFeaturizer(manifest.spec());
 }
 
 std::string DescribeSampling(const v1::Head& head, const v1::Split& split) {

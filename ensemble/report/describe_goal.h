@@ -12,7 +12,7 @@ namespace accrete {
 // As `--metric` takes it, but for a cost matrix of more than two classes.
 std::string DescribeMetric(const v1::Metric& metric);
 
-// A line for the metric and each head's decision, and one for any constraints.
+// A line for the metric and each head's decision, and one each for any constraints and featurizer.
 std::string DescribeGoal(const v1::Manifest& manifest);
 
 // A sentence on rare events, after a line end; or nothing.

@@ -14,14 +14,36 @@ std::string DescribeFeatures(const v1::TreeFeatures& features) {
   return features.arithmetic() + features.crosses() > 0 ? ", derived features" : "";
 }
 
+std::string DescribeConvolutions(const v1::ConvolutionsSpec& stages) {
+  return absl::StrCat("convolutions ", absl::StrJoin(stages.filters(), "-"),
+                      stages.depth() > 1 ? absl::StrCat(" of depth ", stages.depth()) : "",
+                      stages.ending() == v1::ConvolutionsSpec::POOL ? ", pooled" : "");
+}
+
+// Those that change what a net can see, and not only its scale.
+std::string DescribeProcessors(const v1::NetRecipe& net) {
+  std::string text;
+  for (const v1::ProcessorSpec& processor : net.processors()) {
+    if (processor.has_resize()) text += ", resized";
+    if (processor.has_crop()) text += ", cropped";
+    if (processor.has_random_crop()) text += ", random crops";
+    if (processor.has_random_shift()) text += ", shifts";
+    if (processor.has_random_flip()) text += ", flips";
+  }
+  return text;
+}
+
 std::string DescribeNet(const v1::NetRecipe& net) {
   std::string shape = net.hidden().empty() ? "linear" : "net " + absl::StrJoin(net.hidden(), "-");
+  if (net.has_convolutions())
+    shape = absl::StrCat(DescribeConvolutions(net.convolutions()), ", then ", shape);
   if (!net.layers().empty()) shape = "net of " + Count(net.layers_size(), "layer");
-  return absl::StrCat(shape, net.has_periodic() ? ", periodic" : "", net.ranks() ? ", ranks" : "",
-                      net.arithmetic() > 0 ? ", derived features" : "",
-                      ReadsFrozenLayers(net) ? ", connected" : "",
-                      net.has_distillation() ? ", distilled" : "", ", ",
-                      net.has_steps() ? Count(net.steps(), "step") : Count(net.epochs(), "epoch"));
+  return absl::StrCat(
+      shape, DescribeProcessors(net), net.has_periodic() ? ", periodic" : "",
+      net.ranks() ? ", ranks" : "", net.arithmetic() > 0 ? ", derived features" : "",
+      ReadsFrozenLayers(net) ? ", connected" : "", net.has_distillation() ? ", distilled" : "",
+      net.has_slow_copy() ? ", slow copy" : "", ", ",
+      net.has_steps() ? Count(net.steps(), "step") : Count(net.epochs(), "epoch"));
 }
 
 std::string DescribeFamily(const v1::Builder& builder) {

@@ -107,7 +107,7 @@ function formatDate(seconds) {
  */
 function formatMetric(name) {
   if (name === "r2") return "R²";
-  return /^(auc|f1|mae|rmse|rmsle)$/.test(name) ? name.toUpperCase() : name.replace(/_/g, " ");
+  return /^(auc|f1|mae|nll|rmse|rmsle)$/.test(name) ? name.toUpperCase() : name.replace(/_/g, " ");
 }
 
 /** @param {Headline} headline */

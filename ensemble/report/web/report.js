@@ -26,6 +26,10 @@ function describeHead({ kind, column, event, classes, levels }) {
       return ["the quantiles of ", label, ` at ${levels.map(formatShare).join(", ")}`];
     case "poisson":
       return ["the expected count ", label];
+    case "reconstruction":
+      return ["how unusual ", label, " is, by the error of its reconstruction"];
+    case "next_step":
+      return ["each step of ", label, " from those before it"];
     default:
       return label;
   }
@@ -86,6 +90,8 @@ function errorSection(report) {
   /** @param {Head} head */
   const draw = (head) => {
     const { review } = head;
+    if (head.kind === "reconstruction" || head.kind === "next_step")
+      return el("p", "It has no label to be plotted against. Its predictions have each row’s error.");
     if (!review) return el("p", "None of the rows has its label.");
     return [
       sourceLine(report, formatCount(Number(review.rows))),
