@@ -22,7 +22,8 @@ from accrete._model import Model
 from accrete._process import AccreteError, AccreteWarning, FilePath, InputError, Process
 from accrete._progress import Progress
 from accrete._reports import to_frame
-from accrete._tables import array_to_arrow, is_frame, stage, to_arrow
+from accrete._tables import array_to_arrow, is_frame, stage, tensors_to_arrow, to_arrow
+from accrete._tensors import holds_tensors
 from accrete._user_code import Generator, MetricFn, UserCode
 
 _Self = TypeVar("_Self", bound="_Estimator")
@@ -40,6 +41,8 @@ def _warn_of_interrupt() -> None:
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
+    _takes_tensors = False  # X is one tensor column, even if some rows could pass for a flat table.
+
     def __init__(
         self,
         *,
@@ -53,6 +56,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         maximize: str | None = None,
         minimize: str | None = None,
         members: Mapping[str, Any] | None = None,
+        featurizer: Model | FilePath | None = None,
+        featurizer_layer: str | None = None,
+        fine_tune: bool = False,
         connect: FilePath | None = None,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
@@ -68,6 +74,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         metric_fn: Takes any of features, labels, predictions, weights, classes; returns a dict.
         maximize, minimize: The name of the metric that picks each iteration's winner.
         members: scikit-learn estimators to offer the ensemble, by name.
+        featurizer: An earlier model, whose net's lower layers new nets start from.
+        featurizer_layer: The last of those. By default all are taken but the output layer.
+        fine_tune: Whether to train them too.
         connect: A connection file, to fit on that cluster.
         n_jobs: The threads of a local fit. By default one for each core.
         random_state: Seeds the folds and all training. By default 0.
@@ -83,6 +92,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.maximize = maximize
         self.minimize = minimize
         self.members = members
+        self.featurizer = featurizer
+        self.featurizer_layer = featurizer_layer
+        self.fine_tune = fine_tune
         self.connect = connect
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -135,6 +147,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.model_ = model
         return self
 
+    def embed(self, X: Any, layer: str | None = None, member: str | None = None) -> Array:
+        """For each row, the values of a net's layer: by default what its output layer reads."""
+        check_is_fitted(self)
+        return self.model_.embed(self._read(X, reset=False)[1], layer, member)
+
     def _read_labels(self, y: Array) -> tuple[Any, dict[str, Any], Classes | None]:
         """Gives the label column, the options that it implies and its classes."""
         raise NotImplementedError
@@ -152,7 +169,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _options(self) -> dict[str, Any]:
         names = ("time", "iterations", "metric", "families", "maximize", "minimize")
-        own = {name: getattr(self, name) for name in names}
+        transfer = ("featurizer", "featurizer_layer", "fine_tune")
+        own = {name: getattr(self, name) for name in names + transfer}
         own["seed"] = self.random_state
         if not isinstance(self.random_state, int | np.integer | None):
             own["seed"] = check_random_state(self.random_state).randint(2**31)
@@ -160,10 +178,15 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _read(self, X: Any, reset: bool) -> tuple[Any, pa.Table]:
         """Gives X as members and metric_fn get it, and as a table with the training columns."""
+        if reset:
+            self._takes_tensors = not is_frame(X) and holds_tensors(X)
         if is_frame(X):
             table = to_arrow(X)
             named = X if isinstance(X, pd.DataFrame) else pd.DataFrame(columns=table.column_names)
             validate_data(self, named, reset=reset, skip_check_array=True)
+        elif self._takes_tensors or holds_tensors(X):
+            table = tensors_to_arrow(X)
+            validate_data(self, np.empty((1, 1)), reset=reset, skip_check_array=True)
         else:
             X = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
             table = array_to_arrow(X)

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,9 +13,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from accrete._process import InputError
+from accrete._tensors import has_array_cells, holds_tensors, pack_cells, pack_column
 
 # Marks a column whose values have no one type, and are read as a CSV file's would be.
 _UNTYPED = {b"accrete": b"untyped"}
+# Has the type to declare for a column whose cells are packed already.
+_PACKED = b"accrete_packed"
 
 
 def is_frame(table: object) -> bool:
@@ -59,13 +63,40 @@ def _with_plain_categories(values: Any) -> Any:
     return values
 
 
+def tensors_to_arrow(cells: Any, name: str = "x0") -> pa.Table:
+    """One column, from an array or an image for each row."""
+    declared, packed = pack_cells(cells, name)
+    return pa.table(
+        [packed], pa.schema([pa.field(name, packed.type, metadata={_PACKED: declared})])
+    )
+
+
+def _join_columns(columns: Mapping[str, Any]) -> pa.Table:
+    parts = [
+        tensors_to_arrow(cells, str(name))
+        if getattr(cells, "ndim", 1) > 1
+        else to_arrow(pd.Series(cells).to_frame(name))
+        for name, cells in columns.items()
+    ]
+    if len({part.num_rows for part in parts}) > 1:
+        raise InputError("the columns differ in length; give each a cell for every row")
+    return pa.table([part[0] for part in parts], pa.schema(part.field(0) for part in parts))
+
+
 def to_arrow(table: Any) -> pa.Table:
-    """From pandas, Polars or Arrow. A pandas index is no column."""
+    """From pandas, Polars, Arrow or a dict of columns. A pandas index is no column."""
+    if isinstance(table, Mapping):
+        return _join_columns(table)
     if not isinstance(table, pd.DataFrame):
         table = pa.table(table)
         return table.drop_columns(_index_of(table))
     fields, columns = [], []
     for name, values in table.items():
+        if has_array_cells(values):
+            packed = tensors_to_arrow(values, str(name))
+            fields.append(packed.field(0))
+            columns.append(packed[0])
+            continue
         values = _with_plain_categories(values)
         try:
             column, metadata = pa.array(values, from_pandas=True), None
@@ -98,9 +129,7 @@ def _spell(column: pa.ChunkedArray) -> tuple[str, pa.ChunkedArray]:
         periods = kind.to_pandas_dtype().__from_arrow__(column)
         return "string", pa.chunked_array([pa.array(periods.to_timestamp())])
     if pa.types.is_nested(kind):
-        return "string", pa.chunked_array(
-            [[_spell_list(c) for c in column.to_pylist()]], pa.string()
-        )
+        return "", pa.chunked_array([[_spell_list(c) for c in column.to_pylist()]], pa.string())
     if pa.types.is_floating(kind):
         wide = column.cast(pa.float32()) if pa.types.is_float16(kind) else column
         return "number", pc.if_else(pc.is_nan(wide), None, wide)
@@ -126,19 +155,29 @@ def _plain(kind: pa.DataType) -> pa.DataType:
     return pa.large_string() if pa.types.is_string_view(kind) else kind
 
 
+def _make_cells(field: pa.Field, column: pa.ChunkedArray) -> tuple[str, pa.Array]:
+    """Gives the type to declare, and a string or bytes for each row."""
+    if _PACKED in (field.metadata or {}):
+        return field.metadata[_PACKED].decode(), column.combine_chunks()
+    if packed := pack_column(column, field.name):
+        return packed[0], packed[1].fill_null(b"")
+    declared, values = _spell(column)
+    cells = values.cast(pa.large_string()).fill_null("").combine_chunks()
+    return "" if field.metadata == _UNTYPED else declared, cells
+
+
 def write_table(table: pa.Table, name: str, file: IO[bytes]) -> None:
     """Messages call it `name`."""
     header, bodies = [], []
     for field, column in zip(table.schema, table.columns, strict=True):
         try:
-            declared, values = _spell(column)
-            cells = values.cast(pa.large_string()).fill_null("").combine_chunks()
+            declared, cells = _make_cells(field, column)
         except pa.ArrowException as error:
             raise InputError(
                 f"{name}: column '{field.name}' holds {field.type}; "
                 "turn it into numbers, strings or dates, or drop it"
             ) from error
-        header.append({"name": field.name, "type": "" if field.metadata == _UNTYPED else declared})
+        header.append({"name": field.name, "type": declared})
         bodies.append(cells)
     layout = {"name": name, "rows": table.num_rows, "columns": header}
     file.write(f"accrete-columns\n{json.dumps(layout)}\n".encode())
@@ -150,15 +189,24 @@ def write_table(table: pa.Table, name: str, file: IO[bytes]) -> None:
     file.flush()
 
 
+def has_columns(table: object) -> bool:
+    """Whether it is a table that names its columns, or the path of one."""
+    return is_frame(table) or isinstance(table, Mapping | str | os.PathLike)
+
+
 def stage(table: Any, folder: Path, name: str = "the table") -> str:
-    """Gives a file that the program can read, for a data frame or the path of any table."""
+    """Gives a file that the program can read, for a table in memory or the path of any."""
     if isinstance(table, str | os.PathLike):
         name = os.fspath(table)
         if not is_parquet(name):
             return os.path.abspath(name)
         table = read_parquet(name)
-    elif not is_frame(table):
-        raise InputError("a table is a pandas, Polars or Arrow one, or the path of a file")
+    elif not has_columns(table):
+        if not holds_tensors(table):
+            raise InputError(
+                "a table is a pandas, Polars or Arrow one, a dict of columns, or the path of a file"
+            )
+        table = tensors_to_arrow(table)
     with (folder / "table").open("wb") as file:
         write_table(to_arrow(table), name, file)
     return str(folder / "table")

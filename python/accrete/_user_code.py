@@ -1,7 +1,9 @@
 """Answers a job's questions with the user's generator, metrics and members."""
 
+import hashlib
 import inspect
 import json
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +15,7 @@ from sklearn.utils import _safe_indexing
 
 from accrete._classes import Array, Classes
 from accrete._members import ForeignMember
+from accrete._model import Model
 from accrete._process import AccreteError, InputError, Process
 from accrete._reports import to_frame
 from accrete._tables import to_arrow
@@ -32,6 +35,24 @@ def to_json(value: object) -> bytes:
         raise InputError(f"a spec holds numbers, strings, lists and dicts, unlike {other!r}")
 
     return json.dumps(value, ensure_ascii=False, default=plain).encode() + b"\n"
+
+
+def _take_featurizer(spec: dict[str, Any], folder: Path) -> list[str]:
+    """Gives flags for the options that may have a Model or a path, and takes those out."""
+    flags = ["--fine-tune"] if spec.pop("fine_tune", False) else []
+    if "featurizer_layer" in spec:
+        flags.append(f"--featurizer-layer={spec.pop('featurizer_layer')}")
+    source = spec.get("featurizer", {})
+    if isinstance(source, Model):
+        # The new model records the name, which must not depend on a temporary folder's.
+        name = f"featurizer-{hashlib.sha256(source.data).hexdigest()[:12]}.accrete"
+        (folder / name).write_bytes(spec.pop("featurizer").data)
+        flags += [f"--featurizer={name}", f"--featurizer-copy={folder / name}"]
+    elif isinstance(source, str | os.PathLike):
+        flags.append(f"--featurizer={os.fspath(spec.pop('featurizer'))}")
+    elif not isinstance(source, Mapping):
+        raise InputError("a featurizer is a Model, such as an estimator's model_, or its path")
+    return flags
 
 
 def _arguments_of(metric_fn: MetricFn) -> list[str]:
@@ -84,9 +105,10 @@ class UserCode:
     reports: list[dict[str, Any]] = field(default_factory=list)
 
     def write_search(self, options: Mapping[str, Any], folder: Path) -> list[str]:
-        """Gives the flags of a search. `options` are a spec's, `maximize` and `minimize`."""
+        """Gives the flags of a search. `options` are a spec's and those of the estimators."""
         spec = {name: value for name, value in options.items() if value is not None}
         flags = [f"--metric={spec.pop('metric')}"] if isinstance(spec.get("metric"), str) else []
+        flags += _take_featurizer(spec, folder)
         for goal in ("maximize", "minimize"):
             if goal in spec and "selection" in spec:
                 raise InputError("maximize, minimize and selection each pick the winner; keep one")
