@@ -1,10 +1,10 @@
 #include "client/tensorboard/records.h"
 
-#include <isa-l/crc.h>
-
 #include <bit>
 #include <cstdint>
 #include <cstring>
+
+#include "base/checksum.h"
 
 namespace accrete::tensorboard {
 namespace {
@@ -16,17 +16,8 @@ absl::string_view BytesOf(const Number& number) {
   return {reinterpret_cast<const char*>(&number), sizeof(number)};
 }
 
-// CRC-32C, under the format's mask.
-uint32_t Checksum(absl::string_view bytes) {
-  constexpr uint32_t kMask = 0xa282ead8;
-  // ISA-L only reads them.
-  auto* data = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data()));
-  const uint32_t crc = ~crc32_iscsi(data, static_cast<int>(bytes.size()), ~uint32_t{0});
-  return std::rotr(crc, 15) + kMask;
-}
-
 void AppendChecked(absl::string_view bytes, std::string& file) {
-  const uint32_t checksum = Checksum(bytes);
+  const uint32_t checksum = MaskedChecksum(bytes);
   for (const absl::string_view part : {bytes, BytesOf(checksum)})
     file.append(part.data(), part.size());
 }
@@ -34,7 +25,7 @@ void AppendChecked(absl::string_view bytes, std::string& file) {
 std::optional<absl::string_view> TakeChecked(uint64_t size, absl::string_view& file) {
   if (size > file.size() || size > INT32_MAX) return std::nullopt;
   const absl::string_view bytes = file.substr(0, size);
-  const uint32_t checksum = Checksum(bytes);
+  const uint32_t checksum = MaskedChecksum(bytes);
   if (file.substr(size, sizeof(checksum)) != BytesOf(checksum)) return std::nullopt;
   file.remove_prefix(size + sizeof(checksum));
   return bytes;

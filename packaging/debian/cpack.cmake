@@ -26,9 +26,9 @@ set(CPACK_DEBIAN_DEV_PACKAGE_NAME accrete-dev)
 set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
 # gRPC's CMake files refuse to load without its compiler plug-ins.
 string(JOIN ", " CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "accrete (= ${PROJECT_VERSION})"
-  libabsl-dev libcsv-dev libfast-float-dev libgrpc++-dev libicu-dev libmagic-dev libprotobuf-dev
-  libre2-dev libspdlog-dev libssl-dev libtbb-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev
-  pkg-config protobuf-compiler-grpc zlib1g-dev)
+  libabsl-dev libcsv-dev libfast-float-dev libgrpc++-dev libicu-dev libisal-dev libmagic-dev
+  libpng-dev libprotobuf-dev libre2-dev libspdlog-dev libssl-dev libtbb-dev libturbojpeg0-dev
+  libyaml-cpp-dev libzip-dev libzstd-dev nlohmann-json3-dev pkg-config protobuf-compiler-grpc zlib1g-dev)
 set(CPACK_DEBIAN_DEV_DESCRIPTION
   "This package has the C++ libraries that predict with accrete's models and run
 jobs on its coordinators, with their headers and CMake files.")

@@ -14,6 +14,7 @@
 #include "base/status.h"
 #include "table/read/limits.h"
 #include "table/read/lines.h"
+#include "table/read/tfrecord.h"
 
 namespace accrete {
 namespace {
@@ -68,7 +69,7 @@ absl::StatusOr<Blob> Decompress(const Blob& file) {
   const auto expand = gzip ? Gunzip : Unzstd;
 
   // A first pass only measures, so that a file past the limit costs no memory.
-  const size_t limit = std::clamp(file.size() * kLargestExpansion, kFreeExpansion, kLargestText);
+  const size_t limit = LargestContent(file.size());
   size_t size = 0;
   const bool whole = expand(
       file.bytes(), [&](absl::string_view piece) { return (size += piece.size()) <= limit; });
@@ -85,8 +86,14 @@ absl::StatusOr<Blob> Decompress(const Blob& file) {
     return true;
   });
   if (whole) return Blob::Own(std::move(text));
-  return BadInput("the ", gzip ? "gzip" : "zstd", " file is truncated or damaged at line ",
-                  LastLine(text), "; get a fresh copy of it");
+  const std::string damage =
+      absl::StrCat("the ", gzip ? "gzip" : "zstd", " file is truncated or damaged");
+  // Records have checksums of their own, which find the place better.
+  if (IsTfRecord(text)) RETURN_IF_ERROR(At(damage, SplitRecords(text).status()));
+  return BadInput(damage,
+                  absl::StrContains(text, '\0') ? absl::StrCat(" at byte ", text.size())
+                                                : absl::StrCat(" at line ", LastLine(text)),
+                  "; get a fresh copy of it");
 }
 
 }  // namespace accrete

@@ -14,9 +14,38 @@
 #include "base/unicode.h"
 #include "table/read/limits.h"
 #include "table/read/lines.h"
+#include "table/read/tensor_text.h"
 
 namespace accrete {
 namespace {
+
+// The cell for a list. One of numbers keeps its nesting and its nulls, so that it can be a tensor.
+// Any other is flattened.
+class ListText {
+ public:
+  void Open() { AddToNested("["); }
+  void Close() { nested_ += ']'; }
+  void Add(absl::string_view item) {
+    absl::StrAppend(&flat_, flat_.empty() ? "" : ", ", item);
+    if (!has_strings_) AddToNested(item.empty() ? "null" : item);
+  }
+  void MarkString() { has_strings_ = true; }
+
+  size_t size() const { return std::max(flat_.size(), nested_.size()); }
+  bool has_strings() const { return has_strings_; }
+  std::string text() const {
+    return has_strings_ || flat_.empty() ? absl::StrCat("[", flat_, "]") : nested_;
+  }
+
+ private:
+  void AddToNested(absl::string_view piece) {
+    absl::StrAppend(&nested_, nested_.empty() || nested_.back() == '[' ? "" : ", ", piece);
+  }
+
+  std::string flat_;
+  std::string nested_;
+  bool has_strings_ = false;
+};
 
 // Turns the parser's events for one line into the cells of one row.
 class RowBuilder : public nlohmann::json::json_sax_t {
@@ -32,26 +61,43 @@ class RowBuilder : public nlohmann::json::json_sax_t {
   bool number_float(number_float_t /*value*/, const string_t& spelling) override {
     return Value(spelling);
   }
-  bool string(string_t& value) override { return Value(Trim(value)); }
+  bool string(string_t& value) override {
+    if (value != "Infinity" && value != "-Infinity") list_.MarkString();
+    return Value(Trim(value));
+  }
   bool binary(binary_t& /*value*/) override { return false; }
 
   bool start_object(size_t /*size*/) override { return Descend(); }
   bool key(string_t& key) override {
-    if (lists_ > 0) return Value(key);
+    if (lists_ > 0) return string(key);
     name_.resize(levels_.back());
     absl::StrAppend(&name_, levels_.size() > 1 ? "." : "", Trim(key));
     return true;
   }
-  bool end_object() override { return Ascend(); }
+  bool end_object() override {
+    levels_.pop_back();
+    return true;
+  }
 
   bool start_array(size_t /*size*/) override {
     if (levels_.empty())
       return Fail("is not a JSON object; write each row as one object on a line of its own");
-    if (lists_++ == 0) list_.clear();
+    if (lists_++ == 0) list_ = {};
+    list_.Open();
     return Descend();
   }
   bool end_array() override {
-    return Ascend() && (--lists_ > 0 || Value(absl::StrCat("[", list_, "]")));
+    list_.Close();
+    levels_.pop_back();
+    if (--lists_ > 0) return true;
+    const std::string cell = list_.text();
+    if (!Value(cell)) return false;
+    // Codes in quotes have just lost them, but are no tensor.
+    if (list_.has_strings() && SpellsTensor(cell)) {
+      table_.types.resize(table_.columns.size());
+      table_.types[places_[name_]] = TextTable::Type::kString;
+    }
+    return true;
   }
 
   bool parse_error(size_t position, const std::string& /*token*/,
@@ -74,11 +120,6 @@ class RowBuilder : public nlohmann::json::json_sax_t {
                              "; flatten it"));
   }
 
-  bool Ascend() {
-    levels_.pop_back();
-    return true;
-  }
-
   bool Value(absl::string_view cell) {
     if (levels_.empty())
       return Fail("is not a JSON object; write each row as one object on a line of its own");
@@ -87,7 +128,7 @@ class RowBuilder : public nlohmann::json::json_sax_t {
                                " MiB; shorten it"));
     }
     if (lists_ > 0) {
-      absl::StrAppend(&list_, list_.empty() ? "" : ", ", cell);
+      list_.Add(cell);
       return true;
     }
     const auto [entry, is_new] = places_.emplace(name_, table_.names.size());
@@ -111,7 +152,7 @@ class RowBuilder : public nlohmann::json::json_sax_t {
   std::string name_;            // Of the value that comes next.
   std::vector<size_t> levels_;  // For each open object or list, the length of its own name.
   int lists_ = 0;               // How many of those are lists.
-  std::string list_;
+  ListText list_;
   std::string problem_;
 };
 
@@ -139,8 +180,7 @@ std::string MendNonFinite(absl::string_view json) {
 }
 
 absl::StatusOr<TextTable> ParseJsonLines(absl::string_view text) {
-  // Keys that differ from line to line would make a table far larger than its file.
-  const size_t most_cells = std::max<size_t>(50'000'000, 10 * text.size());
+  const size_t most_cells = MostSparseCells(text.size());
   TextTable table;
   RowBuilder builder(table);
   for (size_t line = 1; !text.empty(); ++line) {

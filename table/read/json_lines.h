@@ -9,7 +9,7 @@
 namespace accrete {
 
 // Reads one JSON object a line. Nested keys become columns such as address.city, a list becomes
-// text, and null or a missing key an empty cell. Numbers keep their spelling.
+// text (see tensor_text.h), and null or a missing key an empty cell. Numbers keep their spelling.
 // InvalidArgument, with the line: anything but an object, a repeated key, input past the limits.
 absl::StatusOr<TextTable> ParseJsonLines(absl::string_view text);
 

@@ -10,12 +10,12 @@
 
 namespace accrete {
 
-// Reads the bytes of a table file in any form that docs/data.md lists. `name` is for messages, and
-// `expected` has names that the header should hold.
+// Reads the bytes of a table file in any form that docs/data.md or docs/tensors.md lists. `name` is
+// for messages, and `expected` has names that the header should hold.
 absl::StatusOr<TextTable> ParseTable(Blob file, const std::string& name,
                                      const std::vector<std::string>& expected);
 
-// Reads files with the same columns as one table. The path "-" is standard input.
+// Reads files, or folders of pictures, as one table: see join.h. The path "-" is standard input.
 absl::StatusOr<TextTable> ReadTable(const std::vector<std::string>& paths,
                                     const std::vector<std::string>& expected);
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
+#include <utility>
 
 #include "base/status.h"
 #include "base/text.h"
@@ -13,6 +15,27 @@ namespace accrete {
 void TextColumn::Reserve(double factor) {
   text_.reserve(static_cast<size_t>(factor * static_cast<double>(text_.size())));
   bounds_.reserve(static_cast<size_t>(factor * static_cast<double>(bounds_.size())));
+}
+
+absl::Status TextTable::CheckIsText(size_t column) const {
+  if (!HasWords(column)) return absl::OkStatus();
+  return BadInput(name(), ": column ", Quote(names[column]), " holds ",
+                  TypeOf(column) == Type::kImage ? "images" : "arrays",
+                  ", but this needs one value for each row; name or give such a column");
+}
+
+void TextTable::AddColumn(std::string name, Type type, TextColumn cells) {
+  types.resize(columns.size());
+  names.push_back(std::move(name));
+  types.push_back(type);
+  columns.push_back(std::move(cells));
+}
+
+void TextTable::NumberRows(size_t count) {
+  sources.front().separator = '\0';
+  sources.front().has_lines = false;
+  lines.resize(count);
+  std::iota(lines.begin(), lines.end(), 1);
 }
 
 absl::StatusOr<size_t> TextTable::Find(const std::string& name) const {

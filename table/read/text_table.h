@@ -46,14 +46,22 @@ struct TextTable {
     char separator = ',';  // It hints at how the file writes numbers. JSON has none.
     bool has_lines = true;
   };
-  // What a data frame says of a column. Strings may still be categories, text or dates.
-  // The cells of the last two are no text, but the words of table/tensor.h. A file that says that they
-  // are pictures gives images, and one that gives only their dimensions gives arrays.
-  enum class Type { kUnknown, kNumber, kString, kCategory, kArray, kImage };
+  // What a data frame or a binary file says of a column. Strings may still be categories, text or
+  // dates, and the names of files are never learned from. The cells of the last two are no text,
+  // but the words of table/tensor.h: images if the file says so, and arrays if it gives only
+  // dimensions.
+  enum class Type { kUnknown, kNumber, kString, kCategory, kFileName, kArray, kImage };
 
   Type TypeOf(size_t column) const {
     return column < types.size() ? types[column] : Type::kUnknown;
   }
+  bool HasWords(size_t column) const { return TypeOf(column) >= Type::kArray; }
+  // For a column that is to be a label, a weight or the like. InvalidArgument: it has words.
+  absl::Status CheckIsText(size_t column) const;
+
+  void AddColumn(std::string name, Type type, TextColumn cells);
+  // For a file without lines.
+  void NumberRows(size_t count);
 
   size_t rows() const { return lines.size(); }
 

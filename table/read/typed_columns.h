@@ -9,7 +9,10 @@
 //
 //   the line  accrete-columns
 //   a line    {"name": "X", "rows": 2, "columns": [{"name": "age", "type": "number"}]}
-//   for each column, a 32-bit length for each cell, and then the cells' UTF-8 end to end
+//   for each column, a 32-bit length for each cell, and then the cells end to end
+//
+// Cells of the types number, string and category are UTF-8. Those of array and image are the words
+// of table/tensor.h, and those of encoded_image are PNG or JPEG files. An empty cell is a gap.
 
 namespace accrete {
 
