@@ -30,6 +30,7 @@ absl::Status RefuseNonFinite(const TextTable& text, const std::string& column,
 absl::Status CheckHeadsAreOnBothSides(const Dataset& dataset) {
   if (dataset.head.parts().empty() || dataset.folds.trains_on_all) return absl::OkStatus();
   for (const HeadPart& part : PartsOf(dataset.head)) {
+    if (LacksLabels(part.head.kind())) continue;
     std::set<int32_t> folds;
     for (const Row row : SelectPart(dataset.targets, part).rows)
       folds.insert(dataset.folds.of_row[row]);

@@ -57,7 +57,7 @@ std::vector<std::string> FindGiveaways(const Dataset& dataset, const HeadPart& p
   const std::vector<Field> fields = InputFields(dataset.schema);
   for (size_t i = 0; i < fields.size() && bound > least; ++i) {
     const std::string& name = dataset.schema.columns(fields[i].column).name();
-    if (fields[i].kind == Field::kTokens || fields[i].kind == Field::kHidden ||
+    if (fields[i].has_words() || fields[i].kind == Field::kHidden ||
         (!names.empty() && names.back() == name)) {
       continue;
     }
@@ -71,7 +71,7 @@ std::vector<std::string> FindGiveaways(const Dataset& dataset, const HeadPart& p
 std::vector<std::string> FindGiveaways(const Dataset& dataset) {
   std::vector<std::string> names;
   for (const HeadPart& part : PartsOf(dataset.head)) {
-    if (part.head.kind() == v1::Head::MULTILABEL) continue;
+    if (part.head.kind() == v1::Head::MULTILABEL || LacksLabels(part.head.kind())) continue;
     for (const std::string& name : FindGiveaways(dataset, part)) {
       if (std::ranges::count(names, name) == 0) names.push_back(name);
     }

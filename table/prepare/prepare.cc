@@ -23,6 +23,8 @@
 #include "table/schema/inference.h"
 #include "table/schema/labels.h"
 #include "table/split/rare_events.h"
+#include "table/tensor.h"
+#include "table/tensor_labels.h"
 
 namespace accrete {
 namespace {
@@ -50,7 +52,7 @@ absl::StatusOr<std::vector<size_t>> ChooseColumns(const TextTable& text, const v
   std::set<std::string> seen;
   for (size_t place = 0; place < text.names.size(); ++place) {
     const std::string& name = text.names[place];
-    if (excluded.contains(name)) continue;
+    if (excluded.contains(name) || text.TypeOf(place) == TextTable::Type::kFileName) continue;
     if (!name.empty() && !seen.insert(name).second) return text.Find(name).status();
     places.push_back(place);
   }
@@ -59,6 +61,12 @@ absl::StatusOr<std::vector<size_t>> ChooseColumns(const TextTable& text, const v
 
 bool IsConstant(const Cells& cells, const LearnedColumn& learned) {
   if (learned.fields.empty()) return true;
+  if (IsTensor(learned.column.type())) {
+    const Table table{.fields = learned.fields};
+    return std::ranges::all_of(RowRange(0, cells.size()), [&](Row row) {
+      return std::ranges::equal(table.Tokens(0, row), table.Tokens(0, 0));
+    });
+  }
   const std::span<const double> values = learned.fields.front().As<double>();
   for (size_t i = 1; i < cells.size(); ++i) {
     const bool same =
@@ -126,12 +134,14 @@ Verdict Judge(const Cells& cells, const v1::JobSpec& spec) {
   return verdict;
 }
 
-// The earlier model settles the matter, unless the spec brings a column in or gives it a new type.
+// The earlier model settles the matter, unless the spec brings a column in or gives it a new type
+// or shape.
 Verdict JudgeLike(const Cells& cells, const v1::JobSpec& spec, const v1::Schema& like) {
   const auto earlier = std::ranges::find(like.columns(), cells.name(), &v1::Column::name);
   const v1::ColumnSpec& given = SpecOf(spec, cells.name());
   if (earlier != like.columns().end() && !earlier->is_reserved() &&
-      (!given.has_type() || given.type() == earlier->type()))
+      (!given.has_type() || given.type() == earlier->type()) &&
+      std::ranges::mismatch(given.shape(), earlier->shape()).in1 == given.shape().end())
     return {RelearnColumn(cells, *earlier)};
   Verdict verdict = Judge(cells, spec);
   if (given.has_name() || HoldsPredictions(spec, cells.name()) || !verdict.reason_to_drop.empty())
@@ -165,6 +175,10 @@ std::string SayThatNothingMoved(const v1::Schema& like) {
 absl::Status Constrain(const v1::JobSpec& spec, const v1::Head& head, v1::Column& column) {
   column.set_monotone(SpecOf(spec, column.name()).monotone());
   if (column.monotone() == v1::Column::FREE) return absl::OkStatus();
+  if (IsTensor(column.type())) {
+    return BadInput("--monotone needs numbers or dates, but ", Quote(column.name()),
+                    " has several values in each row; name another column");
+  }
   if (column.type() != v1::Column::NUMBER && column.type() != v1::Column::DATE) {
     return BadInput(
         "--monotone needs numbers or dates, but ", Quote(column.name()),
@@ -180,7 +194,8 @@ absl::Status Constrain(const v1::JobSpec& spec, const v1::Head& head, v1::Column
 }
 
 absl::Status LearnColumns(const TextTable& text, Rows rows, const v1::JobSpec& spec,
-                          const v1::Schema* like, PreparedDataset& prepared) {
+                          const PoolFiles& files, const v1::Schema* like,
+                          PreparedDataset& prepared) {
   ASSIGN_OR_RETURN(std::vector<size_t> places, ChooseColumns(text, spec));
   if (like != nullptr) {
     // The order in which a new file lists its columns should not change the model.
@@ -192,7 +207,11 @@ absl::Status LearnColumns(const TextTable& text, Rows rows, const v1::JobSpec& s
   std::vector<Verdict> verdicts(places.size());
   tbb::parallel_for(size_t{0}, places.size(), [&](size_t i) {
     const Cells cells{text, places[i], rows};
-    verdicts[i] = like == nullptr ? Judge(cells, spec) : JudgeLike(cells, spec, *like);
+    if (const v1::Column* earlier = files.FindFeaturized(cells.name())) {
+      verdicts[i] = {RelearnFeaturized(cells, *earlier)};
+    } else {
+      verdicts[i] = like == nullptr ? Judge(cells, spec) : JudgeLike(cells, spec, *like);
+    }
     Measure(cells, spec, verdicts[i]);
   });
 
@@ -241,7 +260,8 @@ absl::StatusOr<PreparedDataset> PrepareDataset(const TextTable& text, const v1::
   ASSIGN_OR_RETURN(LabelledRows labelled, LearnLabels(text, spec, dataset.head));
   dataset.targets = std::move(labelled.targets);
   prepared.notes.insert(prepared.notes.end(), labelled.notes.begin(), labelled.notes.end());
-  RETURN_IF_ERROR(LearnColumns(text, labelled.rows, spec, options.like, prepared));
+  RETURN_IF_ERROR(LearnColumns(text, labelled.rows, spec, files, options.like, prepared));
+  RETURN_IF_ERROR(LearnTensorLabels(dataset));
   RETURN_IF_ERROR(AddPredictions(text, labelled.rows, spec, files, dataset));
   if (const auto rare = FindRareEvents(dataset)) *dataset.split.mutable_rare_events() = *rare;
   RETURN_IF_ERROR(

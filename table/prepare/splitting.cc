@@ -19,25 +19,20 @@
 #include "table/schema/labels.h"
 #include "table/schema/numbers.h"
 #include "table/split/units.h"
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
 
-std::vector<bool> TokenFields(const v1::Schema& schema) {
-  std::vector<bool> has_tokens;
-  for (const Field& field : FieldsOf(schema)) has_tokens.push_back(field.kind == Field::kTokens);
-  return has_tokens;
-}
-
 // The fields by which rows can be told apart.
 struct Features {
-  std::vector<Row> Duplicates() const { return FindDuplicates(table, has_tokens); }
+  std::vector<Row> Duplicates() const { return FindDuplicates(table, has_words); }
   bool RepeatNaturally(Rows duplicates) const {
-    return RepeatsAreNatural(table, has_tokens, duplicates);
+    return RepeatsAreNatural(table, has_words, duplicates);
   }
 
   Table table;
-  std::vector<bool> has_tokens;
+  std::vector<bool> has_words;
 };
 
 bool IsCounter(std::span<const double> values) {
@@ -48,26 +43,14 @@ bool IsCounter(std::span<const double> values) {
 Features FeaturesOf(const v1::Schema& schema, const Table& table, bool with_counters = true) {
   Features features{{.rows = table.rows}};
   for (size_t place = 0; const Field& field : InputFields(schema)) {
-    const bool tokens = field.kind == Field::kTokens;
-    if (field.kind != Field::kHidden && (with_counters || tokens || !IsCounter(table[place]))) {
+    if (field.kind != Field::kHidden &&
+        (with_counters || field.has_words() || !IsCounter(table[place]))) {
       features.table.fields.push_back(table.fields[place]);
-      features.has_tokens.push_back(tokens);
+      features.has_words.push_back(field.has_words());
     }
     ++place;
   }
   return features;
-}
-
-// What the folds get even shares of: the first head's first label, where a gap is one more value.
-Targets Strata(const Dataset& dataset) {
-  const v1::Head& first = PartsOf(dataset.head).front().head;
-  Targets strata{{}, dataset.targets.weights, dataset.targets.units};
-  for (size_t row = 0; row < dataset.targets.size(); ++row) {
-    const double label = dataset.targets.of(row).front();
-    const double gap = IsQuantity(first.kind()) ? HUGE_VAL : first.classes_size() + 1;
-    strata.labels.push_back(std::isnan(label) ? gap : label);
-  }
-  return strata;
 }
 
 // Adds duplicates to the units, unless that would leave too few to split.
@@ -159,12 +142,15 @@ int ChooseFoldCount(const v1::JobSpec& spec, const Dataset& dataset) {
       has_rare_events ? dataset.split.rare_events().useful_rows() : dataset.table.rows;
   int folds = DefaultFoldCount(rows, dataset.table.fields.size(),
                                std::max(1, LogitWidth(dataset.head) - 1), TimeLimit(spec));
+  // Convolutions cost so much that the time is better spent on more nets than on more folds.
+  if (std::ranges::any_of(dataset.schema.columns(), HasPositions)) folds = rows >= 5000 ? 1 : 4;
   // A hold-out would have too few of the events to stop and mix by.
   if (has_rare_events) folds = std::max(folds, 2);
   // A model holds each member once per fold, so tight bounds are better spent on fewer folds.
   constexpr double kModestBytes = 100e3;
   constexpr double kModestLatency = 25e-6;
-  const auto texts = static_cast<double>(std::ranges::count(TokenFields(dataset.schema), true));
+  const auto texts = static_cast<double>(
+      std::ranges::count(FieldsOf(dataset.schema), Field::kTokens, &Field::kind));
   const double models = std::min(
       SizeLimit(spec).value_or(HUGE_VAL) / (kModestBytes + texts * TextFeatureBytes(dataset.head)),
       LatencyLimit(spec).value_or(HUGE_VAL) / kModestLatency);
@@ -191,12 +177,14 @@ absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec
   dataset.targets.units = RowRange(0, rows.size());
   if (spec.has_group()) {
     ASSIGN_OR_RETURN(const size_t place, At("--group", text.Find(spec.group())));
+    RETURN_IF_ERROR(At("--group", text.CheckIsText(place)));
     dataset.targets.units = FindGroups({text, place, rows});
     if (CountUnits(dataset.targets.units) < 2)
       return BadInput("--group needs at least two groups, but ", Quote(spec.group()), " has one");
   }
   if (spec.has_order_by()) {
     ASSIGN_OR_RETURN(const size_t place, At("--order-by", text.Find(spec.order_by())));
+    RETURN_IF_ERROR(At("--order-by", text.CheckIsText(place)));
     RETURN_IF_ERROR(SplitByTime({text, place, rows}, spec, dataset));
     Describe(v1::Split::FORWARD, spec.order_by(), dataset);
     return absl::OkStatus();
@@ -210,16 +198,17 @@ absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec
   }
   TieDuplicates(dataset, notes);
   if (rows.size() < 2) return BadInput("one row cannot be split; add more, or set `folds: 0`");
-  const bool has_classes = !IsQuantity(PartsOf(dataset.head).front().head.kind());
+  const Strata strata = StrataOf(dataset);
   const int folds =
       std::max(ChooseFoldCount(spec, dataset), needs_folds && !spec.has_folds() ? 2 : 1);
   const int most_folds = MostFoldsWithEvents(dataset);
   const uint64_t seed = DeriveSeed(spec.seed(), "split");
   if (folds == 1) {
-    dataset.folds = HoldOut(Strata(dataset), has_classes, most_folds, seed);
+    dataset.folds = HoldOut(strata.targets, strata.are_classes, most_folds, seed);
     Describe(v1::Split::HOLD_OUT, spec.group(), dataset);
   } else {
-    dataset.folds = DealFolds(Strata(dataset), has_classes, std::min(folds, most_folds), seed);
+    dataset.folds =
+        DealFolds(strata.targets, strata.are_classes, std::min(folds, most_folds), seed);
     Describe(spec.has_group() ? v1::Split::GROUPS : v1::Split::STRATIFIED, spec.group(), dataset);
     if (folds > most_folds) notes.push_back(ExplainFewerFolds(dataset, folds));
   }
@@ -267,7 +256,7 @@ void SplitOwnRows(const Dataset& dataset, OwnRows& rows) {
     std::vector<double> column(joined.table.rows);
     for (size_t row = 0; row < column.size(); ++row) column[row] = labels[row * targets.width + k];
     joined.table.fields.push_back(Blob::Own(std::move(column)));
-    joined.has_tokens.push_back(false);
+    joined.has_words.push_back(false);
   }
   const std::vector<Row> firsts = joined.Duplicates();
 

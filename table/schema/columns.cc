@@ -13,6 +13,8 @@
 #include "table/schema/dates.h"
 #include "table/schema/drift.h"
 #include "table/schema/inference.h"
+#include "table/schema/tensor_field.h"
+#include "table/schema/tensor_inference.h"
 
 namespace accrete {
 namespace {
@@ -71,6 +73,42 @@ Reading ReadLike(const Cells& cells, const v1::Column& column) {
   return all;
 }
 
+absl::StatusOr<LearnedColumn> Apply(const Cells& cells, const v1::Column& column) {
+  if (!IsTensor(column.type())) {
+    RETURN_IF_ERROR(cells.table.CheckIsText(cells.column));
+    return Convert(cells, column, ReadLike(cells, column));
+  }
+  ASSIGN_OR_RETURN(const TensorValues values, TensorValues::Read(cells));
+  ASSIGN_OR_RETURN(Blob field, MakeTensorField(column, values));
+  return LearnedColumn{column, {std::move(field)}};
+}
+
+absl::StatusOr<LearnedColumn> LearnTensors(const TensorValues& values,
+                                           const v1::ColumnSpec& given) {
+  ASSIGN_OR_RETURN(v1::Column column, InferTensorColumn(values, given));
+  if (column.shape().empty()) return LearnedColumn{std::move(column)};
+  ASSIGN_OR_RETURN(Blob field, MakeTensorField(column, values));
+  MeasureMoments(field, RowRange(0, values.size()), column);
+  std::string note = DescribeResizing(column, values);
+  return LearnedColumn{std::move(column), {std::move(field)}, std::move(note)};
+}
+
+absl::StatusOr<LearnedColumn> LearnScalars(const Cells& cells, const v1::ColumnSpec& given) {
+  RETURN_IF_ERROR(cells.table.CheckIsText(cells.column));
+  if (!given.shape().empty()) {
+    return BadInput("columns: ", Quote(cells.name()),
+                    " has a `shape`, so its `type` must be vector, sequence or image");
+  }
+  Inference inference = InferColumn(cells, given);
+  if (given.has_type() && inference.reading.texts > 0 && inference.reading.readable == 0) {
+    return BadInput(cells.Place(inference.reading.first_text),
+                    ": no cell is of the type that the spec gives the column, "
+                    "starting with ",
+                    Quote(cells[inference.reading.first_text]));
+  }
+  return Convert(cells, std::move(inference.column), std::move(inference.reading));
+}
+
 bool IsInFiles(const v1::Column& column) {
   return column.type() != v1::Column::NUMBER ||
          (column.predicted_by().empty() && !column.is_unused());
@@ -85,17 +123,26 @@ LearnedColumn Gaps(const v1::Column& column, size_t rows) {
 }  // namespace
 
 absl::StatusOr<LearnedColumn> LearnColumn(const Cells& cells, const v1::ColumnSpec& given) {
-  Inference inference = InferColumn(cells, given);
-  if (given.has_type() && inference.reading.texts > 0 && inference.reading.readable == 0) {
-    return BadInput(cells.Place(inference.reading.first_text),
-                    ": no cell is of the type that the spec gives the column, "
-                    "starting with ",
-                    Quote(cells[inference.reading.first_text]));
+  const bool is_given = given.has_type() ? IsTensor(given.type()) : !given.shape().empty();
+  if (!is_given && (given.has_type() || !LookLikeTensors(cells))) return LearnScalars(cells, given);
+  const absl::StatusOr<TensorValues> values = TensorValues::Read(cells);
+  if (!values.ok()) {
+    return BadInput(values.status().message(),
+                    is_given ? "" : ", or give the column `type: text` in a spec");
   }
-  return Convert(cells, std::move(inference.column), std::move(inference.reading));
+  if (!is_given && !cells.table.HasWords(cells.column) && AreSetsOfCodes(*values))
+    return LearnScalars(cells, given);
+  return LearnTensors(*values, given);
 }
 
 absl::StatusOr<LearnedColumn> RelearnColumn(const Cells& cells, const v1::Column& earlier) {
+  if (IsTensor(earlier.type())) {
+    ASSIGN_OR_RETURN(LearnedColumn learned, Apply(cells, earlier));
+    learned.drift = DescribeDrift(earlier, cells, learned.fields);
+    MeasureMoments(learned.fields.front(), RowRange(0, cells.size()), learned.column);
+    return learned;
+  }
+  RETURN_IF_ERROR(cells.table.CheckIsText(cells.column));
   const Reading reading = ReadLike(cells, earlier);
   ASSIGN_OR_RETURN(const LearnedColumn applied, Convert(cells, earlier, reading));
   v1::Column column = earlier;
@@ -115,8 +162,7 @@ absl::StatusOr<Table> ApplySchema(const v1::Schema& schema, const TextTable& tex
   tbb::parallel_for(0, schema.columns_size(), [&](int i) {
     const v1::Column& column = schema.columns(i);
     const Cells cells{text, places[i], rows};
-    columns[i] = IsInFiles(column) ? Convert(cells, column, ReadLike(cells, column))
-                                   : Gaps(column, rows.size());
+    columns[i] = IsInFiles(column) ? Apply(cells, column) : Gaps(column, rows.size());
     if (notes != nullptr && IsInFiles(column) && columns[i].ok())
       columns[i]->drift = DescribeDrift(column, cells, columns[i]->fields);
   });

@@ -17,15 +17,17 @@ namespace accrete {
 struct LearnedColumn {
   v1::Column column;
   std::vector<Blob> fields;
-  std::string note;   // About cells that were taken for gaps.
+  std::string note;   // About cells that were taken for gaps, or resized.
   std::string drift;  // How the cells have moved from the training ones, if far.
 };
 
 // Decides a column's type from all its training cells, unless `given` does, and converts them.
-// InvalidArgument: they are numbers or dates that could be read in two ways.
+// InvalidArgument: they are numbers or dates that could be read in two ways, or tensors that have
+// no one shape.
 absl::StatusOr<LearnedColumn> LearnColumn(const Cells& cells, const v1::ColumnSpec& given);
 
-// Reads new training cells as an earlier model's column did, and learns only their categories.
+// Reads new training cells as an earlier model's column did, and learns only their categories or
+// their moments.
 absl::StatusOr<LearnedColumn> RelearnColumn(const Cells& cells, const v1::Column& earlier);
 
 // Finds the schema's columns by name and converts them. Other columns are ignored. The columns'

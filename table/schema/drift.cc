@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "table/schema/categories.h"
 #include "table/schema/inference.h"
+#include "table/schema/tensor_field.h"
 #include "table/schema/typical.h"
 #include "table/split/folds.h"
 
@@ -58,12 +59,15 @@ Survey TakeSurvey(const v1::Column& column, const Cells& cells, std::span<const 
   const bool is_number = column.type() == v1::Column::NUMBER;
   const bool has_values = is_number || column.type() == v1::Column::DATE;
   const bool has_codes = HasCodes(column);
+  const Table table{.fields = {fields.begin(), fields.end()}};
   Survey survey;
   if (has_codes) survey.categories.resize(std::min(column.categories_size(), kMostCategories));
   for (const Row i : SampleRows(RowRange(0, cells.size()), kMostRows, /*seed=*/0)) {
     ++survey.rows;
     const double value = has_values ? fields.front().As<double>()[i] : 0;
-    if (has_values ? std::isnan(value) : cells[i].empty()) {
+    if (IsTensor(column.type()) ? table.Tokens(0, i).empty()
+        : has_values            ? std::isnan(value)
+                                : cells[i].empty()) {
       ++survey.gaps;
       continue;
     }
@@ -203,6 +207,25 @@ std::string DescribeRange(const Survey& survey, const v1::Profile& profile) {
                       " (median ", Number(profile.quantiles(middle)), ")");
 }
 
+// Only a gross change in every channel, as when pixels ran to 255 in training and now run to 1.
+std::string DescribeScale(const v1::Column& column, const Survey& survey, const Blob& field,
+                          size_t rows) {
+  constexpr size_t kFewestCells = 10;
+  constexpr size_t kSample = 200;
+  constexpr double kFactor = 10;
+  if (!HasPositions(column) || survey.rows - survey.gaps < kFewestCells) return "";
+  v1::Column now = column;
+  MeasureMoments(field, SampleRows(RowRange(0, rows), kSample, /*seed=*/0), now);
+  for (int k = 0; k < column.means_size(); ++k) {
+    const auto [narrow, wide] = std::minmax({now.deviations(k), column.deviations(k)});
+    if (wide < kFactor * narrow && std::abs(now.means(k) - column.means(k)) < kFactor * wide)
+      return "";
+  }
+  return absl::StrFormat(
+      "another scale, with a mean of %.3g and a deviation of %.3g against %.3g and %.3g",
+      now.means(0), now.deviations(0), column.means(0), column.deviations(0));
+}
+
 }  // namespace
 
 v1::Profile MeasureProfile(const v1::Column& column, const Cells& cells,
@@ -233,7 +256,8 @@ std::string DescribeDrift(const v1::Column& column, const Cells& cells,
   const Survey survey = TakeSurvey(column, cells, fields);
   std::vector<std::string> changes = {
       DescribeNewCategories(survey, column, cells), DescribeGaps(survey, column.profile()),
-      DescribeShares(survey, column), DescribeRange(survey, column.profile())};
+      DescribeShares(survey, column), DescribeRange(survey, column.profile()),
+      IsTensor(column.type()) ? DescribeScale(column, survey, fields.front(), cells.size()) : ""};
   std::erase(changes, "");
   return changes.empty()
              ? ""

@@ -6,6 +6,7 @@
 
 #include "table/schema/convert.h"
 #include "table/split/folds.h"
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
@@ -25,7 +26,7 @@ bool IsValueOf(const v1::Column& column, double value) {
 
 std::vector<double> MeasureTypical(const v1::Column& column, std::span<const Blob> fields) {
   constexpr size_t kMostRows = 10'000;
-  if (GoesByCode(column) && column.categories().empty()) return {};
+  if (IsTensor(column.type()) || (GoesByCode(column) && column.categories().empty())) return {};
   const auto cells = (GoesByCode(column) ? fields.back() : fields.front()).As<double>();
   std::vector<double> values;
   for (const Row row : SampleRows(RowRange(0, cells.size()), kMostRows, /*seed=*/0))
@@ -63,6 +64,8 @@ std::vector<int> CommonCategories(const v1::Column& column, int most) {
 }
 
 std::vector<Blob> FieldsFromValues(const v1::Column& column, std::vector<double> values) {
+  if (IsTensor(column.type()))
+    return {Blob::Own(std::vector(values.size() + 1, static_cast<uint32_t>(values.size() + 1)))};
   if (column.type() == v1::Column::CATEGORY)
     return std::vector(column.categories().empty() ? 0 : 1, Blob::Own(std::move(values)));
   TextTable text{.names = {column.name()}, .columns = {{}}};

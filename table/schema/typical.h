@@ -15,7 +15,8 @@ namespace accrete {
 inline constexpr int kTypicalCells = 31;
 
 // A cell is summed up by its value: its number, its moment or its category's code. Text that has no
-// category counts as empty. `fields` are a column's training cells, as it converts them.
+// category counts as empty, and so does every tensor. `fields` are a column's training cells, as it
+// converts them.
 std::vector<double> MeasureTypical(const v1::Column& column, std::span<const Blob> fields);
 
 // kTypicalCells values, which are all gaps if the column's profile has none.

@@ -16,14 +16,14 @@ uint64_t Bits(double value) { return std::isnan(value) ? 1 : std::bit_cast<uint6
 
 }  // namespace
 
-std::vector<Row> FindDuplicates(const Table& table, const std::vector<bool>& has_tokens) {
+std::vector<Row> FindDuplicates(const Table& table, const std::vector<bool>& has_words) {
   // Two different rows whose 64-bit hashes collide would only share a fold.
   std::vector<uint64_t> hashes(table.rows);
   const auto mix = [&](Row row, uint64_t bits) { hashes[row] = Random(hashes[row] ^ bits).Next(); };
   for (size_t field = 0; field < table.fields.size(); ++field) {
     const std::span<const double> values = table[field];
     for (Row row = 0; row < table.rows; ++row) {
-      if (!has_tokens[field]) {
+      if (!has_words[field]) {
         mix(row, Bits(values[row]));
         continue;
       }
@@ -37,14 +37,14 @@ std::vector<Row> FindDuplicates(const Table& table, const std::vector<bool>& has
   return units;
 }
 
-bool RepeatsAreNatural(const Table& table, const std::vector<bool>& has_tokens, Rows duplicates) {
+bool RepeatsAreNatural(const Table& table, const std::vector<bool>& has_words, Rows duplicates) {
   constexpr size_t kFewRows = 20;
   const size_t different = CountUnits(duplicates);
   if (2 * different > table.rows) return false;
   double possible = 1;
   bool measured = false;  // Many different fractions: such values do not recur by chance.
   for (size_t field = 0; field < table.fields.size(); ++field) {
-    if (has_tokens[field]) return false;
+    if (has_words[field]) return false;
     absl::flat_hash_set<uint64_t> values;
     bool fractions = false;
     for (const double value : table[field]) {

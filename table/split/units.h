@@ -10,12 +10,12 @@
 
 namespace accrete {
 
-// For each row, the first row whose fields are all the same as its own. `has_tokens` is by field.
-std::vector<Row> FindDuplicates(const Table& table, const std::vector<bool>& has_tokens);
+// For each row, the first row whose fields are all the same as its own. `has_words` is by field.
+std::vector<Row> FindDuplicates(const Table& table, const std::vector<bool>& has_words);
 
 // Whether rows repeat because there are so few possible ones. New rows will then be repeats too,
 // so meeting a held-out row's twin in training is what production is like, and no leak.
-bool RepeatsAreNatural(const Table& table, const std::vector<bool>& has_tokens, Rows duplicates);
+bool RepeatsAreNatural(const Table& table, const std::vector<bool>& has_words, Rows duplicates);
 
 // Rows that share a unit in either list share one in the result.
 std::vector<Row> MergeUnits(Rows left, Rows right);

@@ -41,6 +41,11 @@ TEST(Mutants, OfTablesAreRefusedOrUsable) {
   }
 }
 
+TEST(Mutants, OfTensorFilesAreRefusedOrUsable) {
+  for (const std::string ending : {"example", "idx", "jpg", "jsonl", "npy", "npz", "png"})
+    Mutate(FuzzTensors, Sample("tests/data/tensors." + ending), 150, /*keep_length=*/true);
+}
+
 TEST(Mutants, OfSpecsAreRefusedOrUsable) {
   for (const std::string name : {"auto_ensemble", "graph", "mixture_weights"})
     Mutate(FuzzSpec, Sample("examples/" + name + ".yaml"), 1500);

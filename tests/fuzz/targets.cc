@@ -2,7 +2,9 @@
 
 #include <cstdlib>
 #include <string>
+#include <utility>
 
+#include "base/checksum.h"
 #include "ensemble/model/model.h"
 #include "proto/spec/parse.h"
 #include "proto/spec/resolve.h"
@@ -12,6 +14,7 @@
 #include "table/prepare/prepare.h"
 #include "table/read/read.h"
 #include "table/schema/columns.h"
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
@@ -20,7 +23,41 @@ void Require(bool promise) {
   if (!promise) std::abort();
 }
 
+std::string WithChecksum(const std::string& bytes) {
+  const uint32_t checksum = MaskedChecksum(bytes);
+  return bytes + std::string(reinterpret_cast<const char*>(&checksum), sizeof checksum);
+}
+
+bool LearnTensors(std::string bytes) {
+  const absl::StatusOr<TextTable> text = ParseTable(Blob::Own(std::move(bytes)), "input", {});
+  if (!text.ok()) return false;
+  const std::vector<Row> rows = RowRange(0, text->rows());
+  bool has_tensors = false;
+  for (size_t place = 0; place < text->names.size(); ++place) {
+    const absl::StatusOr<LearnedColumn> learned = LearnColumn({*text, place, rows}, {});
+    if (!learned.ok() || !IsTensor(learned->column.type())) continue;
+    has_tensors = true;
+    Require(HasSoundShape(learned->column));
+    const Table table{rows.size(), learned->fields};
+    for (const Row row : rows) {
+      Require(TensorCell::AreSound(table.Tokens(0, row)));
+      Require(Suits(TensorCell::Of(table.Tokens(0, row)), GridOf(learned->column)));
+    }
+  }
+  return has_tensors;
+}
+
+std::string AsRecord(absl::string_view bytes) {
+  const uint64_t size = bytes.size();
+  return WithChecksum({reinterpret_cast<const char*>(&size), sizeof size}) +
+         WithChecksum(std::string(bytes));
+}
+
 }  // namespace
+
+bool FuzzTensors(absl::string_view bytes) {
+  return LearnTensors(std::string(bytes)) || LearnTensors(AsRecord(bytes));
+}
 
 bool FuzzTable(absl::string_view bytes) {
   const absl::StatusOr<TextTable> text = ParseTable(Blob::Own(std::string(bytes)), "input", {"y"});
