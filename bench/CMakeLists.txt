@@ -1,4 +1,4 @@
-foreach(name fleet forest latency mlp peak read replay)
+foreach(name cnn fleet forest latency mlp peak read replay)
   add_executable(bench_${name} ${name}.cc)
   target_link_libraries(bench_${name} PRIVATE accrete_model accrete_spec accrete_training
     accrete_warnings)

@@ -17,7 +17,7 @@ accrete_library(tensorboard
   SOURCES tensorboard/log_folder.cc tensorboard/records.cc tensorboard/run.cc
           tensorboard/summaries.cc
   PUBLIC accrete_base accrete_messages
-  PRIVATE accrete_event_messages PkgConfig::isal)
+  PRIVATE accrete_event_messages)
 accrete_library(trace
   SOURCES trace/chrome_trace.cc trace/timeline.cc
   PUBLIC accrete_base accrete_messages
@@ -25,12 +25,15 @@ accrete_library(trace
 
 accrete_library(cli
   SOURCES cli/connect.cc cli/daemons.cc cli/describe.cc cli/describe_cluster.cc
-          cli/download.cc cli/evaluate.cc cli/explain.cc cli/fit.cc
-          cli/fit_state.cc cli/held_out_file.cc cli/interrupt.cc cli/job_commands.cc cli/like.cc
+          cli/download.cc
+          cli/embed.cc cli/evaluate.cc cli/explain.cc cli/fit.cc
+          cli/fit_state.cc cli/held_out_file.cc cli/interrupt.cc cli/job_commands.cc
+          cli/kept_columns.cc cli/like.cc
           cli/local_servers.cc cli/model_commands.cc cli/new_rows.cc cli/overview.cc
           cli/predictions.cc cli/progress.cc cli/python_commands.cc cli/recorder.cc cli/relay.cc
           cli/run.cc cli/scorecard.cc cli/screen.cc cli/search_request.cc cli/search_spec.cc
-          cli/serve.cc cli/sheet.cc cli/terminal.cc cli/token_commands.cc cli/usage.cc
+          cli/serve.cc cli/sheet.cc cli/terminal.cc cli/token_commands.cc
+          cli/transfer.cc cli/usage.cc
           cli/usage_cluster.cc cli/watch.cc
   PUBLIC accrete_client accrete_model
   PRIVATE accrete_explain accrete_inference accrete_live accrete_metrics accrete_mixing accrete_onnx

@@ -4,7 +4,10 @@ accrete_library(metrics
   PUBLIC accrete_subnetworks
   PRIVATE accrete_spec TBB::tbb)
 accrete_library(model
-  SOURCES model/answers.cc model/model.cc model/model_file.cc model/weights.cc
+  SOURCES model/answers.cc
+          model/featurizer.cc model/model.cc model/model_file.cc
+          model/net_cut.cc
+          model/responder.cc model/weights.cc
   PUBLIC accrete_subnetworks
   PRIVATE TBB::tbb)
 accrete_library(onnx
@@ -31,7 +34,9 @@ accrete_library(review
   PRIVATE accrete_explain accrete_metrics TBB::tbb)
 add_subdirectory(report)
 accrete_library(search
-  SOURCES generators/family.cc generators/forecast.cc generators/generator.cc
+  SOURCES generators/family.cc
+          generators/cnn.cc
+          generators/cnn_design.cc generators/forecast.cc generators/generator.cc
           generators/portfolio.cc generators/recipes.cc generators/sizing.cc generators/variations.cc
           search/bounds.cc search/candidates.cc search/feasibility.cc search/pool.cc search/recipe.cc
           search/search.cc search/search_closing.cc search/search_mixing.cc search/search_model.cc

@@ -2,7 +2,10 @@
 # each instruction set gets a shared library of the same name, and glibc loads the best one.
 function(accrete_kernels target folder)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/backends/exports.map)
-  add_library(${target} SHARED backends/dense.cc backends/elementwise.cc backends/norms.cc
+  add_library(${target} SHARED backends/dense.cc
+          backends/channel_norm.cc
+          backends/convolution.cc backends/elementwise.cc
+          backends/grids.cc backends/norms.cc
     backends/trees.cc backends/updates.cc)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(${target} PRIVATE Eigen3::Eigen accrete_warnings)
@@ -28,15 +31,22 @@ endif()
 
 accrete_library(subnetworks
   SOURCES fold_model.cc forest/forest.cc heads/decision.cc heads/head.cc heads/link.cc
-          heads/separable.cc net/layers.cc net/norm_layers.cc net/plan.cc predictor.cc
+          heads/separable.cc
+          heads/tensor_heads.cc net/layers.cc
+          net/causality.cc
+          net/grid_layers.cc net/norm_layers.cc net/plan.cc predictor.cc
   PUBLIC accrete_table accrete_kernels
   PRIVATE TBB::tbb)
 accrete_library(training
   SOURCES training/boosted_trees.cc training/booster.cc training/boosting_task.cc
-          training/checkpoint.cc training/described_net.cc training/estimates.cc
+          training/checkpoint.cc
+          training/convolutions.cc training/described_net.cc training/estimates.cc
           training/extra_trees.cc training/forest_builder.cc training/frozen_layers.cc
-          training/given_predictions.cc training/held_out_judge.cc training/journal.cc
-          training/mlp.cc training/net_run.cc training/net_trainer.cc training/optimizer.cc
+          training/given_predictions.cc
+          training/graph_parts.cc training/held_out_judge.cc training/journal.cc
+          training/mlp.cc
+          training/net_feed.cc
+          training/net_outline.cc training/net_run.cc training/net_trainer.cc training/optimizer.cc
           training/pilot.cc training/random_tree.cc training/replica_trainer.cc
           training/step_timer.cc training/trainer.cc training/tree_features.cc
   PUBLIC accrete_subnetworks

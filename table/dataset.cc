@@ -8,14 +8,16 @@
 #include "base/archive.h"
 #include "base/status.h"
 #include "table/fields.h"
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
 
 // A data set has the later version only if it needs it, so that an earlier worker refuses it
-// instead of passing over a metric or a constraint.
+// instead of passing over a metric, a constraint or a tensor.
 constexpr int kPlainVersion = 3;
-constexpr int kVersion = 4;
+constexpr int kFlatVersion = 4;
+constexpr int kVersion = 5;
 constexpr int kMostFolds = 100;
 // Of some rows. The job's come after the header, and each builder's own within one section.
 enum Section { kLabels, kWeights, kUnits, kFolds, kFirstField };
@@ -32,10 +34,16 @@ std::vector<T> Copy(const Blob& blob) {
 }
 
 bool FieldIsSound(const Field& field, const Blob& blob, size_t rows) {
-  if (field.kind == Field::kTokens) {
+  if (field.has_words()) {
     const std::span<const uint32_t> words = blob.As<uint32_t>();
-    return words.size() > rows && std::ranges::is_sorted(words.first(rows + 1)) &&
-           words[rows] <= words.size();
+    if (words.size() <= rows || !std::ranges::is_sorted(words.first(rows + 1)) ||
+        words[rows] > words.size())
+      return false;
+    for (size_t row = 0; row < rows && field.kind == Field::kTensor; ++row) {
+      const std::span<const uint32_t> cell = words.subspan(words[row], words[row + 1] - words[row]);
+      if (!TensorCell::AreSound(cell) || !Suits(TensorCell::Of(cell), field.grid)) return false;
+    }
+    return true;
   }
   const auto is_known = [&](double cell) {
     return std::isnan(cell) || IsCode(cell, field.categories);
@@ -87,6 +95,10 @@ bool FoldsAreSound(const Dataset& dataset) {
          (count > 1 || dataset.folds.trains_on_all || used.contains(Folds::kNeverHeldOut));
 }
 
+bool HasTensors(const v1::Schema& schema) {
+  return std::ranges::any_of(schema.columns(), IsTensor, &v1::Column::type);
+}
+
 bool SeemsTwoValued(std::span<const double> cells) {
   std::set<double> seen;
   for (size_t row = 0; row < cells.size() && seen.size() <= 2; row += 1 + cells.size() / 1000) {
@@ -121,7 +133,9 @@ v1::DatasetHeader HeaderOf(const Dataset& dataset) {
   v1::DatasetHeader header;
   const bool is_plain = !dataset.head.has_metric() && !dataset.head.has_decision() &&
                         !dataset.split.has_rare_events() && MonotoneFields(dataset.schema).empty();
-  header.set_version(is_plain ? kPlainVersion : kVersion);
+  header.set_has_featurizer(dataset.featurizer.size() > 0);
+  const bool is_flat = !header.has_featurizer() && !HasTensors(dataset.schema);
+  header.set_version(!is_flat ? kVersion : is_plain ? kPlainVersion : kFlatVersion);
   *header.mutable_schema() = dataset.schema;
   *header.mutable_heads() = ListHeads(dataset.head);
   for (const auto& [builder, rows] : dataset.own_rows) header.add_own_rows(builder);
@@ -150,6 +164,7 @@ Blob PackDataset(const Dataset& dataset) {
     sections.push_back(JoinSections(own));
   }
   for (const auto& [builder, file] : dataset.earlier_models) sections.push_back(file);
+  if (dataset.featurizer.size() > 0) sections.push_back(dataset.featurizer);
   return JoinSections(sections);
 }
 
@@ -161,7 +176,8 @@ absl::StatusOr<v1::DatasetHeader> UnpackHeader(const Blob& section) {
         "the data set is damaged, or from another version of accrete; use the same on all "
         "machines");
   }
-  if (FieldsOf(header.schema()).empty() || !CountsAreSound(header) || !RareEventsAreSound(header))
+  if (!std::ranges::all_of(header.schema().columns(), HasSoundShape) ||
+      FieldsOf(header.schema()).empty() || !CountsAreSound(header) || !RareEventsAreSound(header))
     return BadInput("the data set's header does not describe a table");
   RETURN_IF_ERROR(CheckHeads(header.heads()));
   return header;
@@ -171,7 +187,8 @@ absl::StatusOr<Dataset> UnpackDataset(const Blob& blob) {
   const std::vector<Blob> sections = SplitSections(blob);
   ASSIGN_OR_RETURN(const v1::DatasetHeader header,
                    UnpackHeader(sections.empty() ? Blob() : sections.front()));
-  const size_t attached = header.own_rows_size() + header.earlier_models_size();
+  const size_t attached =
+      header.own_rows_size() + header.earlier_models_size() + (header.has_featurizer() ? 1 : 0);
   if (attached >= sections.size())
     return BadInput("the data set's header does not describe its sections");
   Dataset dataset{
@@ -187,6 +204,7 @@ absl::StatusOr<Dataset> UnpackDataset(const Blob& blob) {
   }
   for (const std::string& builder : header.earlier_models())
     dataset.earlier_models[builder] = *next++;
+  if (header.has_featurizer()) dataset.featurizer = *next;
   return dataset;
 }
 

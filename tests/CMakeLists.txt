@@ -18,8 +18,10 @@ add_executable(accrete_tests
   end_to_end/recovery_test.cc
   end_to_end/serve_test.cc
   end_to_end/soak_test.cc
+  end_to_end/transfer_test.cc
   ensemble/adanet_faults_test.cc
   ensemble/adanet_values_test.cc
+  ensemble/cnn_test.cc
   ensemble/comparison_test.cc
   ensemble/constraints_test.cc
   ensemble/decisions_test.cc
@@ -33,6 +35,7 @@ add_executable(accrete_tests
   ensemble/report_test.cc
   ensemble/review_test.cc
   ensemble/search_test.cc
+  ensemble/unlabelled_test.cc
   ensemble/whole_job_test.cc
   fuzz/mutation_test.cc
   fuzz/targets.cc
@@ -52,6 +55,7 @@ add_executable(accrete_tests
   server/simulation_test.cc
   server/storage_faults_test.cc
   subnetworks/checkpoint_test.cc
+  subnetworks/convolution_test.cc
   subnetworks/gradients_test.cc
   subnetworks/net_training_test.cc
   subnetworks/trees_test.cc
@@ -61,16 +65,19 @@ add_executable(accrete_tests
   table/drift_test.cc
   table/encode_test.cc
   table/heads_test.cc
+  table/processors_test.cc
   table/read_test.cc
   table/schema_test.cc
   table/split_test.cc
+  table/tensors_test.cc
   worker/resources_test.cc
   worker/worker_test.cc)
 target_link_libraries(accrete_tests PRIVATE accrete_client accrete_inference_messages
   accrete_explain accrete_metrics accrete_mixing accrete_report accrete_review
   accrete_server accrete_slot_messages accrete_spec accrete_worker Eigen3::Eigen ICU::uc TBB::tbb ZLIB::ZLIB
   accrete_tensorboard accrete_trace
-  nlohmann_json::nlohmann_json PkgConfig::httplib SQLite::SQLite3 zstd::libzstd_shared)
+  nlohmann_json::nlohmann_json PkgConfig::httplib PkgConfig::turbojpeg PkgConfig::zip PNG::PNG
+  SQLite::SQLite3 zstd::libzstd_shared)
 target_compile_definitions(accrete_tests PRIVATE
   ACCRETE_PROGRAM="$<TARGET_FILE:accrete>" ACCRETE_SOURCES="${PROJECT_SOURCE_DIR}")
 add_dependencies(accrete_tests accrete)

@@ -71,16 +71,21 @@ absl::StatusOr<TrainedFold> RunTraining(const v1::Lease& lease, const TrainerMak
                kLeastShareOfSetUp * set_up + 1e-6);
   const double used_before = run.time_used;
   double next_checkpoint = start + lease.checkpoint_seconds();
+  // A net ends with a check of the held-out rows, which must fit into the time too.
+  double longest_check = 0;
   if (host.order() >= Order::kLeave) return stopped;
 
   while (true) {
+    const double before = SteadySeconds();
     if (lease.has_seconds())
-      run.time_used = std::lerp(used_before, 1.0, (SteadySeconds() - start) / seconds);
+      run.time_used = std::lerp(used_before, 1.0, (before + longest_check - start) / seconds);
     RETURN_IF_ERROR(run.trainer->Advance(run.time_used));
     if (run.trainer->done()) return run.trainer->Finish();
 
-    const Order order = host.order();
     const double now = SteadySeconds();
+    if (lease.task().train().builder().has_net())
+      longest_check = std::max(longest_check, now - before);
+    const Order order = host.order();
     const bool saves = lease.checkpoint_seconds() > 0 && run.trainer->keeps_checkpoints();
     const bool pauses = order >= Order::kLeave || (order == Order::kYield && now > start + set_up);
     if (order == Order::kDrop || (pauses && !saves)) return stopped;

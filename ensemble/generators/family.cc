@@ -30,9 +30,12 @@ void KeepBest(const v1::SubnetworkReport& report, const v1::SubnetworkReport*& b
 
 // They cannot keep to a constraint, so they need a column that has none.
 bool SuitsExtraTrees(const TableShape& shape) {
-  const std::vector<Field> fields = LearnableFields(shape.schema);
-  return IsPlain(shape.head) &&
-         std::ranges::count(fields, Field::kHidden, &Field::kind) < std::ssize(fields);
+  return IsPlain(shape.head) && shape.HasFlatColumns();
+}
+
+bool SuitsBoostedTrees(const TableShape& shape) {
+  return !HasPartWithoutLabels(shape.head) &&
+         (shape.HasFlatColumns() || !MonotoneFields(shape.schema).empty());
 }
 
 void DropDerivedFeatures(v1::Builder& builder) {
@@ -162,7 +165,10 @@ std::vector<Family> SurveyFamilies(const v1::JobSpec& spec, const SearchHistory&
   for (const auto& [part, make] : {std::pair(Portfolio::NETS, &NetRecipes),
                                    {Portfolio::BOOSTED_TREES, &BoostedTreesRecipes},
                                    {Portfolio::EXTRA_TREES, &ExtraTreesRecipes}}) {
-    if (!has(part) || (part == Portfolio::EXTRA_TREES && !SuitsExtraTrees(shape))) continue;
+    if (!has(part) || (part == Portfolio::EXTRA_TREES && !SuitsExtraTrees(shape)) ||
+        (part == Portfolio::BOOSTED_TREES && !SuitsBoostedTrees(shape))) {
+      continue;
+    }
     std::vector<Recipe> recipes = make(shape);
     std::erase_if(recipes, [&](const Recipe& recipe) { return !Allows(spec, recipe.builder); });
     if (recipes.empty()) continue;

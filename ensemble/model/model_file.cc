@@ -7,13 +7,14 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "table/dataset.h"
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
 
 // Each version only added to what the one before could hold.
 constexpr ArchiveFormat kFormat{
-    .magic = "ACCRETE\n", .noun = "model file", .version = 4, .oldest_version = 2};
+    .magic = "ACCRETE\n", .noun = "model file", .version = 5, .oldest_version = 2};
 
 bool IsConsistent(const ModelFile& model) {
   const v1::Manifest& manifest = model.manifest;
@@ -21,7 +22,7 @@ bool IsConsistent(const ModelFile& model) {
     return member.weights_size() == manifest.heads_size();
   };
   const auto is_known = [](const v1::Column& column) {
-    return v1::Column::Type_IsValid(column.type()) && column.shape().empty();
+    return v1::Column::Type_IsValid(column.type()) && HasSoundShape(column);
   };
   return CheckHeads(manifest.heads()).ok() && manifest.split().folds() > 0 &&
          std::ssize(model.folds) == int64_t{manifest.members_size()} * manifest.split().folds() &&

@@ -54,7 +54,7 @@ v1::Cost MemberBounds(const v1::JobSpec& spec, const TableShape& shape) {
   v1::Cost bounds;
   bounds.set_latency(LatencyLimit(spec).value_or(0));
   std::optional<double> limit = SizeLimit(spec);
-  if (!limit && spec.generator().has_portfolio()) limit = DefaultSizeLimit(spec, shape);
+  if (!limit && HasAdaptiveGenerator(spec)) limit = DefaultSizeLimit(spec, shape);
   if (limit) {
     // The winner's report takes no more than a member's. It brings biases and a decision.
     const auto described = static_cast<double>(

@@ -7,14 +7,18 @@
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "ensemble/generators/cnn.h"
 #include "ensemble/generators/family.h"
 #include "ensemble/search/candidates.h"
+#include "proto/spec/layer_order.h"
 #include "proto/spec/metric.h"
+#include "proto/spec/options.h"
 #include "proto/spec/resolve.h"
-#include "subnetworks/training/described_net.h"
 #include "subnetworks/training/given_predictions.h"
+#include "subnetworks/training/net_outline.h"
 #include "table/bagging.h"
 #include "table/metric.h"
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
@@ -36,21 +40,65 @@ absl::Status CheckColumns(const Names& wanted, const v1::Schema& schema) {
   return absl::OkStatus();
 }
 
-absl::Status CheckGraph(const v1::NetRecipe& net, const v1::Schema& schema, const v1::Head& head) {
-  const auto outline = [&](const NetInputOptions& options) -> absl::StatusOr<NetInputs> {
-    RETURN_IF_ERROR(CheckColumns(options.columns, schema));
-    for (const v1::Column& column : schema.columns()) {
-      if (column.monotone() == v1::Column::FREE ||
-          std::ranges::count(options.columns, column.name()) == 0)
-        continue;
-      return BadInput("a graph of `layers` cannot keep ", Quote(column.name()),
-                      " monotone; leave it out of the input, or use a perceptron");
-    }
-    return OutlineNetInputs(schema, head, options);
+absl::Status CheckInputLayer(const v1::LayerSpec::Input& input, const v1::Schema& schema) {
+  RETURN_IF_ERROR(CheckColumns({input.columns().begin(), input.columns().end()}, schema));
+  for (const v1::Column& column : schema.columns()) {
+    if (column.monotone() == v1::Column::FREE ||
+        std::ranges::count(input.columns(), column.name()) == 0)
+      continue;
+    return BadInput("a graph of `layers` cannot keep ", Quote(column.name()),
+                    " monotone; leave it out of the input, or use a perceptron");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckNet(const v1::NetRecipe& net, const v1::Schema& schema, const v1::Head& head) {
+  for (int place = 0; place < net.layers_size(); ++place) {
+    if (net.layers(place).has_input())
+      RETURN_IF_ERROR(
+          At(PlaceOfLayer(net, place), CheckInputLayer(net.layers(place).input(), schema)));
+  }
+  if (std::ranges::none_of(schema.columns(), HasPositions))
+    RETURN_IF_ERROR(RefuseOptions(net, {"convolutions"}, "no column is an image or a sequence"));
+  if (std::ranges::none_of(schema.columns(), IsTensor, &v1::Column::type)) {
+    RETURN_IF_ERROR(
+        RefuseOptions(net, {"processors"}, "no column is a vector, an image or a sequence"));
+    if (net.layers().empty()) return absl::OkStatus();
+  }
+  return OutlineNet(net, schema, head).status();
+}
+
+absl::Status CheckTrees(const v1::Schema& schema, const v1::Head& head) {
+  if (HasPartWithoutLabels(head))
+    return BadInput("trees do not serve a head without labels; use a net");
+  const auto is_unread = [](const v1::Column& column) {
+    return IsTensor(column.type()) || column.is_reserved();
   };
-  FrozenLayers none;
-  FeatureList features;
-  return BuildDescribedNet(net, head, outline, none, features).status();
+  if (!std::ranges::all_of(schema.columns(), is_unread)) return absl::OkStatus();
+  return BadInput(
+      "trees read no vectors, images or sequences, and there is no other column; use a net");
+}
+
+absl::Status CheckGenerator(const v1::JobSpec& spec, const TableShape& shape) {
+  if (spec.generator().has_simple_dnn())
+    return At("generator.simple_dnn.net",
+              CheckNet(spec.generator().simple_dnn().net(), shape.schema, shape.head));
+  if (spec.generator().has_cnn() && !shape.HasPositions())
+    return BadInput(
+        "the generator `cnn` needs a column of images or sequences; leave it out, or give a column "
+        "that `type`");
+  if (GrowsCnns(spec, shape)) {
+    v1::NetRecipe net;
+    *net.mutable_processors() = spec.generator().cnn().processors();
+    return At("generator.cnn", CheckNet(net, shape.schema, shape.head));
+  }
+  if (!spec.generator().has_portfolio() || !SurveyFamilies(spec, {shape}).empty())
+    return absl::OkStatus();
+  if (!CheckTrees(shape.schema, shape.head).ok()) return CheckTrees(shape.schema, shape.head);
+  return BadInput(IsPlain(shape.head)
+                      ? "extra trees cannot keep to --monotone, and there is no other column"
+                      : "extra trees do not serve these heads",
+                  "; keep nets or boosted trees");
 }
 
 // Whether any net of the pool could bring that layer.
@@ -90,11 +138,11 @@ absl::Status CheckBuilder(const v1::Builder& builder, const v1::JobSpec& spec,
     return BadInput("log_link needs one numeric label that is never negative; leave it out");
   RETURN_IF_ERROR(
       CheckColumns({builder.columns().begin(), builder.columns().end()}, header.schema()));
-  if (builder.net().layers().empty()) return absl::OkStatus();
+  if (!builder.has_net()) return CheckTrees(SchemaFor(builder, header.schema()), head);
   for (const v1::LayerSpec& layer : builder.net().layers()) {
     if (layer.has_frozen()) RETURN_IF_ERROR(CheckFrozen(layer.frozen().layer(), spec));
   }
-  return CheckGraph(builder.net(), SchemaFor(builder, header.schema()), head);
+  return CheckNet(builder.net(), SchemaFor(builder, header.schema()), head);
 }
 
 absl::Status CheckEvaluator(const v1::SelectionSpec::Evaluator& evaluator, const Heads& heads) {
@@ -162,13 +210,10 @@ absl::Status CheckFeasible(const v1::JobSpec& spec, const v1::DatasetHeader& hea
   for (const v1::Builder& builder : spec.recipe())
     RETURN_IF_ERROR(
         At("the recipe's " + Quote(builder.name()), CheckBuilder(builder, spec, header, head)));
-  if (const TableShape shape = ShapeOf(header);
-      spec.generator().has_portfolio() && SurveyFamilies(spec, {shape}).empty()) {
-    return BadInput(IsPlain(head)
-                        ? "extra trees cannot keep to --monotone, and there is no other column"
-                        : "extra trees do not serve these heads",
-                    "; keep nets or boosted trees");
-  }
+  RETURN_IF_ERROR(CheckGenerator(spec, ShapeOf(header)));
+  if (spec.has_featurizer() != header.has_featurizer())
+    return BadInput(
+        "the data set and the spec differ in their featurizer; prepare it with this same spec");
   RETURN_IF_ERROR(CheckGoals(spec, header));
   if (WeighsLastLayers(spec) && header.split().folds() > 1)
     return BadInput("matrix weights need a single fold; prepare the data set with this same spec");

@@ -20,7 +20,7 @@ absl::Status CheckInputCount(const v1::LayerSpec& layer) {
     return BadInput("it needs a kind, such as `input` or `dense`");
   if (layer.has_frozen() && layer.frozen().layer().empty())
     return BadInput("`frozen` needs the name of a layer of earlier subnetworks");
-  if (layer.has_input() || layer.has_frozen()) {
+  if (layer.has_input() || layer.has_frozen() || layer.has_featurizer()) {
     return layer.inputs().empty() ? absl::OkStatus()
                                   : BadInput("its kind reads no layer; leave out `inputs`");
   }

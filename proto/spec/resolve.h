@@ -41,6 +41,8 @@ int RecipeIterations(const v1::JobSpec& spec);
 bool Allows(const v1::JobSpec& spec, v1::JobSpec::Family family);
 bool Allows(const v1::JobSpec& spec, const v1::Builder& builder);
 bool HasMonotoneColumns(const v1::JobSpec& spec);
+// Whether its generator is one that chooses builders by what the reports say of all earlier ones.
+bool HasAdaptiveGenerator(const v1::JobSpec& spec);
 // Whether it reads the incumbent's hidden layers.
 bool ReadsFrozenLayers(const v1::NetRecipe& net);
 // Whether it does that or learns from the incumbent's predictions.

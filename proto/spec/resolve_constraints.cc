@@ -64,8 +64,8 @@ bool Allows(const v1::JobSpec& spec, const v1::Builder& builder) {
   if (builder.has_extra_trees()) return Allows(spec, v1::JobSpec::EXTRA_TREES);
   if (builder.has_predictions()) return spec.families().empty();
   const v1::NetRecipe& net = builder.net();
-  const bool is_linear =
-      net.hidden().empty() && net.layers().empty() && !net.has_periodic() && net.arithmetic() == 0;
+  const bool is_linear = net.hidden().empty() && net.layers().empty() && !net.has_periodic() &&
+                         net.arithmetic() == 0 && !net.has_convolutions();
   return Allows(spec, is_linear ? v1::JobSpec::LINEAR : v1::JobSpec::NETS);
 }
 

@@ -12,18 +12,50 @@
 namespace accrete {
 namespace {
 
-absl::Status CheckGraph(const v1::NetRecipe& net, const v1::JobSpec& spec) {
-  RETURN_IF_ERROR(RefuseOptions(net,
-                                {"hidden", "activation", "dropout", "residual", "initializer",
-                                 "input_scale", "connections", "arithmetic", "periodic"},
-                                "`layers` describes the whole net"));
-  RETURN_IF_ERROR(OrderLayers(net).status());
-  for (int place = 0; place < net.layers_size(); ++place) {
-    const v1::LayerSpec& layer = net.layers(place);
-    RETURN_IF_ERROR(At(PlaceOfLayer(net, place), CheckAreInputs(layer.input().columns(), spec)));
-    if (layer.has_batch_norm() && net.batch_size() < 2)
-      return BadInput(PlaceOfLayer(net, place), ": it needs a `batch_size` of at least 2");
+absl::Status CheckProcessors(const google::protobuf::RepeatedPtrField<v1::ProcessorSpec>& specs) {
+  for (int place = 0; place < specs.size(); ++place) {
+    const v1::ProcessorSpec& one = specs[place];
+    if (one.kind_case() == v1::ProcessorSpec::KIND_NOT_SET)
+      return BadInput("processors[", place,
+                      "]: it needs a kind, such as `standardize` or `resize`");
+    const bool needs_size =
+        one.has_resize() || one.has_crop() || one.has_random_crop() || one.has_random_shift();
+    if (needs_size && !one.resize().has_size() && !one.crop().has_size() &&
+        !one.random_crop().has_size() && !one.random_shift().has_size())
+      return BadInput("processors[", place, "]: it needs a `size`");
   }
+  return absl::OkStatus();
+}
+
+absl::Status CheckLayer(const v1::LayerSpec& layer, const v1::NetRecipe& net,
+                        const v1::JobSpec& spec) {
+  RETURN_IF_ERROR(CheckAreInputs(layer.input().columns(), spec));
+  if ((layer.has_batch_norm() || layer.has_residual()) && net.batch_size() < 2)
+    return BadInput("it needs a `batch_size` of at least 2");
+  if (layer.has_featurizer() && !spec.has_featurizer())
+    return BadInput("the job has no featurizer; give one with --featurizer MODEL");
+  if (layer.convolution().gated())
+    RETURN_IF_ERROR(RefuseOptions(layer.convolution(), {"activation"}, "the gate takes its place"));
+  return CheckProcessors(layer.input().processors());
+}
+
+absl::Status CheckSlowCopy(const v1::NetRecipe& net) {
+  if (!net.has_slow_copy()) return absl::OkStatus();
+  if (net.slow_copy().evaluate())
+    return RefuseOptions(net, {"averaging"}, "the slow copy is what is kept");
+  if (net.slow_copy().teach() > 0) return absl::OkStatus();
+  return BadInput("`slow_copy` is neither kept nor learned from; give it `teach`, or leave it out");
+}
+
+absl::Status CheckGraph(const v1::NetRecipe& net, const v1::JobSpec& spec) {
+  RETURN_IF_ERROR(
+      RefuseOptions(net,
+                    {"hidden", "activation", "dropout", "residual", "initializer", "input_scale",
+                     "connections", "arithmetic", "periodic", "convolutions"},
+                    "`layers` describes the whole net"));
+  RETURN_IF_ERROR(OrderLayers(net).status());
+  for (int place = 0; place < net.layers_size(); ++place)
+    RETURN_IF_ERROR(At(PlaceOfLayer(net, place), CheckLayer(net.layers(place), net, spec)));
   return absl::OkStatus();
 }
 
@@ -40,6 +72,12 @@ absl::Status CheckPerceptron(const v1::NetRecipe& net) {
 absl::Status ResolveTraining(v1::NetRecipe& net, const v1::JobSpec& spec) {
   if (net.has_steps()) RETURN_IF_ERROR(RefuseOptions(net, {"epochs"}, "`steps` takes its place"));
   if (net.raw() && net.ranks()) return BadInput("`raw` and `ranks` exclude each other; keep one");
+  constexpr int kMostStages = 32;
+  if (const int stages = net.convolutions().filters_size();
+      net.has_convolutions() && (stages == 0 || stages > kMostStages))
+    return BadInput("`convolutions` needs the `filters` of 1 to ", kMostStages, " stages");
+  RETURN_IF_ERROR(CheckProcessors(net.processors()));
+  RETURN_IF_ERROR(CheckSlowCopy(net));
   if (NeedsElders(net) && spec.lookahead() > 0) {
     return BadInput(
         "the net needs the incumbent before it, so it cannot go with `lookahead`; keep one");
@@ -88,6 +126,8 @@ absl::Status CheckBuilder(v1::Builder& builder, const v1::JobSpec& spec) {
     return BadInput("extra trees have no `log_link`; leave it out");
   if (builder.log_link() && builder.net().has_distillation())
     return BadInput("`log_link` and `distillation` exclude each other; keep one");
+  if (builder.log_link() && builder.net().slow_copy().teach() > 0)
+    return BadInput("`log_link` and `teach` exclude each other; keep one");
   RETURN_IF_ERROR(CheckBagging(builder, spec));
   if (!builder.has_net()) return absl::OkStatus();
   v1::NetRecipe& net = *builder.mutable_net();
@@ -159,6 +199,13 @@ absl::Status ResolveSimpleDnn(v1::JobSpec& spec) {
 
 absl::Status ResolveGenerator(v1::JobSpec& spec) {
   RETURN_IF_ERROR(ResolveRecipe(spec));
+  if (spec.has_featurizer() && spec.featurizer().model().empty())
+    return BadInput("`featurizer` needs a `model`; give it with --featurizer MODEL");
+  if (spec.generator().has_cnn()) {
+    if (!Allows(spec, v1::JobSpec::NETS))
+      return BadInput("the generator `cnn` makes nets; add them to --families");
+    return At("generator.cnn", CheckProcessors(spec.generator().cnn().processors()));
+  }
   if (spec.generator().has_pool()) return ResolvePool(spec);
   if (spec.generator().has_simple_dnn()) return ResolveSimpleDnn(spec);
   if (!spec.generator().has_user()) spec.mutable_generator()->mutable_portfolio();
@@ -218,7 +265,7 @@ v1::Builder ResolveBuilder(v1::Builder builder) {
   if (builder.has_net()) {
     builder.mutable_net()->mutable_optimizer();
     builder.mutable_net()->mutable_schedule();
-    depth = builder.net().hidden_size();
+    depth = builder.net().hidden_size() + builder.net().convolutions().filters_size();
   } else if (builder.has_boosted_trees()) {
     builder.mutable_boosted_trees()->mutable_features();
     depth = builder.boosted_trees().depth();
@@ -253,6 +300,10 @@ int RecipeIterations(const v1::JobSpec& spec) {
   for (const v1::Builder& builder : spec.recipe())
     iterations = std::max(iterations, builder.first_iteration() + 1);
   return iterations;
+}
+
+bool HasAdaptiveGenerator(const v1::JobSpec& spec) {
+  return spec.generator().has_portfolio() || spec.generator().has_cnn();
 }
 
 bool ReadsFrozenLayers(const v1::NetRecipe& net) {

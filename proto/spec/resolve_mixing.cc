@@ -79,7 +79,7 @@ absl::Status ResolveEnsemblers(v1::JobSpec& spec) {
 
 absl::Status ResolveStrategies(v1::JobSpec& spec) {
   if (spec.strategies().empty()) {
-    const bool pool = spec.generator().has_portfolio() && !spec.force_grow() &&
+    const bool pool = HasAdaptiveGenerator(spec) && !spec.force_grow() &&
                       std::ranges::all_of(spec.ensemblers(), SolvesExactly);
     spec.add_strategies(pool ? v1::JobSpec::POOL : v1::JobSpec::GROW);
   }
@@ -119,7 +119,7 @@ absl::Status CheckDropout(const v1::JobSpec& spec, bool has_batches) {
     return RefuseOptions(spec, {"replicate_ensemble_in_training"}, reason);
   };
   if (spec.generator().has_user()) return absl::OkStatus();  // Its nets are yet to come.
-  if (!spec.generator().has_portfolio() && std::ranges::none_of(nets, HasDropout))
+  if (!HasAdaptiveGenerator(spec) && std::ranges::none_of(nets, HasDropout))
     return refuse("no net has dropout");
   if (has_batches || std::ranges::any_of(nets, [](auto* net) { return ReadsFrozenLayers(*net); }))
     return absl::OkStatus();
@@ -193,7 +193,7 @@ bool UsesTrainingRows(const v1::MixingSpec& mixing, const v1::SelectionSpec& sel
 }
 
 bool CanReplay(const v1::JobSpec& spec) {
-  return !spec.generator().has_portfolio() && spec.recipe().empty() && !HasUserCode(spec) &&
+  return !HasAdaptiveGenerator(spec) && spec.recipe().empty() && !HasUserCode(spec) &&
          std::ranges::count(spec.strategies(), v1::JobSpec::POOL) == 0;
 }
 

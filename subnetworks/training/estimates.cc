@@ -6,11 +6,13 @@
 
 #include "subnetworks/backends/kernels.h"
 #include "subnetworks/heads/head.h"
+#include "subnetworks/training/net_outline.h"
 #include "subnetworks/training/net_trainer.h"
 #include "subnetworks/training/pilot.h"
 #include "table/encode/derived_features.h"
 #include "table/encode/text_features.h"
 #include "table/encode/tree_inputs.h"
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
@@ -25,6 +27,12 @@ double ModelLatency(const TableShape& shape, double features) {
 }
 
 double NetLatency(double parameters) { return kNanosecond * 0.4 * parameters; }
+
+// One row fills a whole vector of examples.
+double ConvolutionLatency(const NetSize& size) {
+  const double shared = size.multiplications - size.parameters;
+  return shared > 0 ? kNanosecond * kernels::kLanes * (0.012 * shared + 0.1 * size.values) : 0;
+}
 
 // How much slower trees grow once the cells that they visit are no longer in cache.
 double CacheFactor(double cells) { return 1 + cells / (cells + 2e7); }
@@ -54,8 +62,44 @@ double GatherSeconds(const TableShape& shape, double rows, double features) {
   return kSecondsPerTask + kNanosecond * (rows + held_out) * (100 + 3 * features);
 }
 
+double CountExamples(const v1::NetRecipe& recipe, double rows, std::optional<double> steps) {
+  if (!steps && recipe.has_steps()) steps = recipe.steps();
+  return steps ? *steps * recipe.batch_size() : recipe.epochs() * rows;
+}
+
+double CountTensorValues(const TableShape& shape) {
+  double values = 0;
+  for (const v1::Column& column : shape.schema.columns())
+    values += IsTensor(column.type()) ? static_cast<double>(SizeOf(GridOf(column))) : 0;
+  return values;
+}
+
+Estimate EstimateTensorNet(const v1::NetRecipe& recipe, const TableShape& shape, double rows,
+                           std::optional<double> steps) {
+  // A coordinator does not read the featurizer. Measured times soon correct this guess.
+  constexpr NetSize kUsualFeaturizer{.parameters = 2e5, .multiplications = 3e6, .values = 4e4};
+  NetSize size = OutlineNet(recipe, shape.schema, shape.head).value_or(NetSize());
+  if (shape.has_featurizer) {
+    size = {size.parameters + kUsualFeaturizer.parameters,
+            size.multiplications + kUsualFeaturizer.multiplications,
+            size.values + kUsualFeaturizer.values};
+  }
+  const double per_example =
+      kNanosecond * (2 * CountTensorValues(shape) + 20 * LogitWidth(shape.head) +
+                     0.35 * size.values + 0.006 * kOperationsPerParameter * size.multiplications +
+                     0.3 * size.parameters / recipe.batch_size());
+  // Each check runs the held-out rows forward, and some more for the moments.
+  const double checked = 3 * (static_cast<double>(shape.split.held_out_rows()) / shape.folds() +
+                              std::min(rows, 512.0));
+  const double examples = CountExamples(recipe, rows, steps);
+  return {kSecondsPerTask + (examples + std::min(checked, examples / 4)) * per_example,
+          sizeof(float) * size.parameters + 4000,
+          ModelLatency(shape, 1) + NetLatency(size.parameters) + ConvolutionLatency(size)};
+}
+
 Estimate EstimateNet(const v1::NetRecipe& recipe, const TableShape& shape, double rows,
                      std::optional<double> steps) {
+  if (CountTensorValues(shape) > 0) return EstimateTensorNet(recipe, shape, rows, steps);
   const double derived =
       std::min<double>(recipe.arithmetic(), Pairs(CountFields(shape, Field::kNumber)));
   const double numbers = CountFields(shape, Field::kNumber) - shape.flag_fields + derived;
@@ -88,8 +132,7 @@ Estimate EstimateNet(const v1::NetRecipe& recipe, const TableShape& shape, doubl
   const double per_example =
       kNanosecond * (25 + 0.7 * values + 0.0055 * kOperationsPerParameter * weights +
                      (0.3 * parameters + exchange) / recipe.batch_size());
-  if (!steps && recipe.has_steps()) steps = recipe.steps();
-  const double examples = steps ? *steps * recipe.batch_size() : recipe.epochs() * rows;
+  const double examples = CountExamples(recipe, rows, steps);
   return {GatherSeconds(shape, rows, features + 5 * derived) + PilotSeconds(shape, rows, derived) +
               examples * per_example,
           sizeof(float) * parameters + kBytesPerFeature * features +
@@ -163,9 +206,24 @@ Estimate EstimateExtraTrees(const v1::ExtraTreesRecipe& recipe, const TableShape
 
 }  // namespace
 
+bool TableShape::HasPositions() const {
+  return std::ranges::any_of(schema.columns(), accrete::HasPositions);
+}
+
+bool TableShape::HasFlatColumns() const {
+  return std::ranges::any_of(LearnableFields(schema), [](const Field& field) {
+    return field.kind != Field::kHidden && field.kind != Field::kTensor;
+  });
+}
+
 TableShape ShapeOf(const v1::DatasetHeader& header) {
-  return {header.schema(),         JoinHeads(header.heads()), header.split(),
-          header.positive_label(), header.tokens_per_row(),   header.flag_fields()};
+  return {.schema = header.schema(),
+          .head = JoinHeads(header.heads()),
+          .split = header.split(),
+          .positive_label = header.positive_label(),
+          .tokens_per_row = header.tokens_per_row(),
+          .flag_fields = header.flag_fields(),
+          .has_featurizer = header.has_featurizer()};
 }
 
 Estimate EstimateFold(const v1::Builder& builder, const TableShape& shape, double total_rate,
@@ -181,8 +239,10 @@ Estimate EstimateFold(const v1::Builder& builder, const TableShape& shape, doubl
 double EstimateTableMemory(const TableShape& shape) {
   constexpr double kBytesOfTargets = 24;
   const double cells = CountFields(shape, Field::kNumber) + CountFields(shape, Field::kCategory);
+  // A tensor's value takes a byte at least, and a sequence may be mostly shorter than its longest.
   return static_cast<double>(shape.rows()) *
-         (kBytesOfTargets + sizeof(double) * cells + sizeof(uint32_t) * shape.tokens_per_row);
+         (kBytesOfTargets + sizeof(double) * cells + sizeof(uint32_t) * shape.tokens_per_row +
+          CountTensorValues(shape) / 2);
 }
 
 double EstimateTrainingMemory(const v1::Builder& builder, const TableShape& shape) {
@@ -200,8 +260,10 @@ double TrainingRows(const v1::Builder& builder, const TableShape& shape) {
 
 double EstimateLatency(const FoldModel& model, const TableShape& shape) {
   const double fixed = ModelLatency(shape, static_cast<double>(model.features.size()));
-  if (const Net* net = std::get_if<Net>(&model.family))
-    return fixed + NetLatency(static_cast<double>(net->parameters.As<float>().size()));
+  if (const Net* net = std::get_if<Net>(&model.family)) {
+    const NetSize size = MeasureNet(net->graph).value_or(NetSize());
+    return fixed + NetLatency(size.parameters) + ConvolutionLatency(size);
+  }
   const auto& forest = std::get<Forest>(model.family);
   return fixed + ForestLatency(forest.trees.sizes_size(),
                                static_cast<double>(forest.nodes.As<kernels::Node>().size()));

@@ -23,13 +23,20 @@ struct TableShape {
   double tokens_per_row = 0;
   int flag_fields = 0;      // Numbers that seem to take only two values.
   bool replicates = false;  // Every net trains through parameter servers.
+  bool has_featurizer = false;
 
   int folds() const { return split.folds(); }
   size_t rows() const { return split.training_rows(); }
   // Whether some of the table is in no fold's training, so that members are trained again on all.
+  // Convolutions gain more from the time than from a tenth more rows.
   bool IsRefitted() const {
-    return split.kind() == v1::Split::FORWARD || split.kind() == v1::Split::HOLD_OUT;
+    return split.kind() == v1::Split::FORWARD ||
+           (split.kind() == v1::Split::HOLD_OUT && !HasPositions());
   }
+  // Whether it has images or sequences.
+  bool HasPositions() const;
+  // Whether it has a column that is no tensor, and that a member may use as it likes.
+  bool HasFlatColumns() const;
   double HeldOutRatio() const {
     return static_cast<double>(split.held_out_rows()) / static_cast<double>(rows());
   }

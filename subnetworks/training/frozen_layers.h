@@ -2,6 +2,7 @@
 #define ACCRETE_SUBNETWORKS_TRAINING_FROZEN_LAYERS_H_
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,6 +29,14 @@ class FrozenLayers {
   // Copies keep their dropout only if they are to `drop_out`.
   static absl::StatusOr<FrozenLayers> Of(std::span<const Elder> elders, bool drop_out);
 
+  // Takes a data set's. InvalidArgument: it is damaged, or does not fit the schema.
+  absl::Status AddFeaturizer(const Blob& packed, const v1::Schema& schema);
+  bool has_featurizer() const { return featurizer_.has_value(); }
+  // Those that it reads.
+  const std::vector<std::string>& featurized_columns() const { return featurized_columns_; }
+  // Its layers are frozen or not as they say. Gives the name of its output's copy.
+  std::string CopyFeaturizer(v1::Graph& graph, FeatureList& features);
+
   // From each net that has a layer of that name. Gives the names of the copies.
   std::vector<std::string> Copy(const std::string& layer, v1::Graph& graph, FeatureList& features);
   // For the plan of that graph, once it is initialised.
@@ -39,12 +48,17 @@ class FrozenLayers {
     Net net;
     std::vector<Slice> parameters;        // By layer.
     std::map<int, v1::Feature> features;  // By the place of their first value.
+    bool is_featurizer = false;
   };
+
+  static absl::StatusOr<Source> Open(const std::string& name, FoldModel model);
 
   std::string CopyLayer(const Source& source, const std::string& name, v1::Graph& graph,
                         FeatureList& features);
 
   std::vector<Source> sources_;
+  std::optional<Source> featurizer_;
+  std::vector<std::string> featurized_columns_;
   bool drop_out_ = false;
   std::map<std::string, std::span<const float>> copied_;  // By name, their parameters.
 };

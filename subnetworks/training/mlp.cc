@@ -1,36 +1,27 @@
 #include "subnetworks/training/mlp.h"
 
+#include <algorithm>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "base/text.h"
 #include "subnetworks/heads/head.h"
+#include "subnetworks/net/layers.h"
+#include "subnetworks/training/convolutions.h"
+#include "subnetworks/training/graph_parts.h"
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
 
-v1::Layer& AddLayer(v1::Graph& graph, const std::string& name,
-                    const std::vector<std::string>& inputs) {
-  v1::Layer& layer = *graph.add_layers();
-  layer.set_name(name);
-  layer.mutable_inputs()->Assign(inputs.begin(), inputs.end());
-  return layer;
-}
+using Names = std::vector<std::string>;
 
-std::string Newest(const v1::Graph& graph) { return graph.layers().rbegin()->name(); }
-
-v1::Layer& Stack(v1::Graph& graph, const std::string& name) {
-  return AddLayer(graph, name, {Newest(graph)});
-}
-
-void AddInput(v1::Graph& graph, const std::string& name, int first, int width) {
-  v1::InputLayer& input = *AddLayer(graph, name, {}).mutable_input();
-  input.set_first(first);
-  input.set_width(width);
-}
-
-void AddInputs(v1::Graph& graph, const v1::NetRecipe& recipe, const NetInputs& inputs) {
-  std::vector<std::string> branches;
+// Gives the layer that joins them, if there are any.
+Names AddColumns(v1::Graph& graph, const v1::NetRecipe& recipe, const NetInputs& inputs) {
+  Names branches;
   const int plain = inputs.numbers + inputs.flags;
   if (plain > 0) {
     AddInput(graph, "values", 0, plain);
@@ -48,9 +39,43 @@ void AddInputs(v1::Graph& graph, const v1::NetRecipe& recipe, const NetInputs& i
     embedding.set_width(recipe.embedding_width());
     branches.push_back(Newest(graph));
   }
+  if (branches.empty()) return {};
   if (branches.size() > 1) AddLayer(graph, "inputs", branches).mutable_concat();
   if (recipe.input_scale() > 0)
     Stack(graph, "scale").mutable_scale()->set_haste(recipe.input_scale());
+  return {Newest(graph)};
+}
+
+bool IsNextStep(const HeadPart& part) { return part.head.kind() == v1::Head::NEXT_STEP; }
+
+// What a perceptron has made of its tensors.
+struct Branches {
+  Names summaries;                           // For its hidden layers.
+  std::map<std::string, std::string> steps;  // By column, for next-step heads.
+};
+
+Branches AddTensors(v1::Graph& graph, const v1::NetRecipe& recipe, const NetInputs& inputs,
+                    const std::vector<HeadPart>& heads) {
+  const bool has_other_heads = !std::ranges::all_of(heads, IsNextStep);
+  Branches branches;
+  for (int place = 0; const NetInputs::Tensor& tensor : inputs.tensors) {
+    const std::string prefix =
+        inputs.tensors.size() == 1 ? "" : absl::StrCat("tensor_", place++, "_");
+    const bool is_foretold = std::ranges::any_of(heads, [&](const HeadPart& part) {
+      return IsNextStep(part) && part.head.tensor().name() == tensor.column;
+    });
+    if (!is_foretold && !has_other_heads) continue;
+    AddInput(graph, prefix + "cells", tensor);
+    if (is_foretold) {
+      StackCausalStages(recipe.convolutions(), prefix, graph);
+      if (tensor.keeps_steps_apart) branches.steps[tensor.column] = Newest(graph);
+      if (has_other_heads) StackSummary(prefix, graph);
+    } else if (recipe.has_convolutions()) {
+      StackStages(recipe.convolutions(), tensor.grid, prefix, graph);
+    }
+    branches.summaries.push_back(Newest(graph));
+  }
+  return branches;
 }
 
 v1::DenseLayer& StackDense(v1::Graph& graph, const std::string& name, int units,
@@ -61,12 +86,8 @@ v1::DenseLayer& StackDense(v1::Graph& graph, const std::string& name, int units,
   return dense;
 }
 
-}  // namespace
-
-v1::Graph BuildMlp(const v1::NetRecipe& recipe, NetInputs& inputs, const v1::Head& head,
-                   FrozenLayers& frozen) {
-  v1::Graph graph;
-  AddInputs(graph, recipe, inputs);
+void StackHidden(v1::Graph& graph, const v1::NetRecipe& recipe, FrozenLayers& frozen,
+                 FeatureList& features) {
   std::string own;  // The latest hidden values, without those of other nets.
   for (int depth = 0; depth < recipe.hidden_size(); ++depth) {
     v1::DenseLayer& dense = StackDense(graph, absl::StrCat("dense_", depth), recipe.hidden(depth),
@@ -78,12 +99,59 @@ v1::Graph BuildMlp(const v1::NetRecipe& recipe, NetInputs& inputs, const v1::Hea
     }
     own = Newest(graph);
     if (!recipe.connections()) continue;
-    std::vector<std::string> seen =
-        frozen.Copy(absl::StrCat("dense_", depth), graph, inputs.features);
+    Names seen = frozen.Copy(absl::StrCat("dense_", depth), graph, features);
     seen.push_back(own);
     if (seen.size() > 1) AddLayer(graph, absl::StrCat("connected_", depth), seen).mutable_concat();
   }
-  StackDense(graph, "logits", LogitWidth(head), v1::DenseLayer::ZEROS);
+}
+
+// A next-step head reads only its own column's causal branch, so each head has its own layer.
+absl::Status AddOutputsByHead(v1::Graph& graph, const std::vector<HeadPart>& heads,
+                              const Branches& branches) {
+  const std::string hidden = Newest(graph);
+  Names outputs;
+  for (const auto& [head, labels, logits] : heads) {
+    const std::string name = heads.size() == 1 ? "logits" : absl::StrCat("logits_", outputs.size());
+    if (head.kind() != v1::Head::NEXT_STEP) {
+      StackDense(graph, name, static_cast<int>(logits.size), v1::DenseLayer::ZEROS);
+      graph.mutable_layers()->rbegin()->set_inputs(0, hidden);
+    } else if (const auto steps = branches.steps.find(head.tensor().name());
+               steps != branches.steps.end()) {
+      StackConvolution(graph, name, 2 * GridOf(head.tensor()).channels(), 1)
+          .set_initializer(v1::DenseLayer::ZEROS);
+      graph.mutable_layers()->rbegin()->set_inputs(0, steps->second);
+    } else {
+      return BadInput("the head ", Quote(head.name()), " needs the net to read ",
+                      Quote(head.tensor().name()),
+                      " step by step; give it no featurizer, and no processors but `cast`, `scale` "
+                      "and `standardize` over the column");
+    }
+    outputs.push_back(name);
+  }
+  if (outputs.size() > 1) AddLayer(graph, "logits", outputs).mutable_concat();
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Graph> BuildMlp(const v1::NetRecipe& recipe, NetInputs& inputs,
+                                   const v1::Head& head, FrozenLayers& frozen) {
+  const std::vector<HeadPart> heads = PartsOf(head);
+  v1::Graph graph;
+  const Branches branches = AddTensors(graph, recipe, inputs, heads);
+  if (!std::ranges::all_of(heads, IsNextStep)) {
+    Names all = Joined<std::string>(branches.summaries, AddColumns(graph, recipe, inputs));
+    if (frozen.has_featurizer()) all.push_back(frozen.CopyFeaturizer(graph, inputs.features));
+    if (all.size() > 1) AddLayer(graph, "branches", all).mutable_concat();
+    StackHidden(graph, recipe, frozen, inputs.features);
+  }
+  if (graph.layers().empty())
+    return BadInput("the net reads no column that a next-step head needs; add it to `columns`");
+  if (std::ranges::any_of(heads, IsNextStep)) {
+    RETURN_IF_ERROR(AddOutputsByHead(graph, heads, branches));
+  } else {
+    StackDense(graph, "logits", LogitWidth(head), v1::DenseLayer::ZEROS);
+  }
   v1::Graph::Output& output = *graph.add_outputs();
   output.set_head(head.name());
   output.set_layer(Newest(graph));

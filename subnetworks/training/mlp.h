@@ -10,8 +10,9 @@ namespace accrete {
 
 // The graph of the perceptron that `recipe` describes, from these inputs to the head's logits.
 // The features of any layers that it copies are appended to those of `inputs`.
-v1::Graph BuildMlp(const v1::NetRecipe& recipe, NetInputs& inputs, const v1::Head& head,
-                   FrozenLayers& frozen);
+// InvalidArgument: it cannot serve a next-step head.
+absl::StatusOr<v1::Graph> BuildMlp(const v1::NetRecipe& recipe, NetInputs& inputs,
+                                   const v1::Head& head, FrozenLayers& frozen);
 
 // Adds an increasing function of `ramps` to a perceptron's logits, and appends them to its
 // features.

@@ -4,13 +4,16 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "subnetworks/heads/head.h"
 #include "subnetworks/net/plan.h"
 #include "subnetworks/training/batches.h"
 #include "subnetworks/training/held_out_judge.h"
+#include "subnetworks/training/net_feed.h"
 #include "subnetworks/training/optimizer.h"
+#include "subnetworks/training/slow_copy.h"
 #include "subnetworks/training/step_timer.h"
 #include "subnetworks/training/trainer.h"
 #include "table/encode/feature_list.h"
@@ -53,8 +56,11 @@ class NetRun {
          FoldModel model, Plan plan, Batches batches, int parts);
 
   double Progress(int64_t steps, double time_used) const;
-  // From logits_ to gradient_, for one of the training rows.
-  void Differentiate(Row row);
+  // From logits_ to gradient_, for one of the training rows and its place in the batch.
+  void Differentiate(Row row, size_t column);
+  // Adds the gradient towards a teacher's logits.
+  void Learn(std::span<const double> teacher, double weight);
+  void AskSlowCopy(Rows batch);
   // Raises the weights of increasing layers to 0. It acts on whatever is run or kept, and so holds
   // wherever the optimiser is.
   void Project(std::span<float> parameters) const;
@@ -74,10 +80,12 @@ class NetRun {
   const uint64_t noise_seed_;
   WeightAverage average_;
   const std::unique_ptr<Head> head_;
-  const Matrix<float> features_;
-  const Matrix<float> held_out_features_;
+  std::optional<SlowCopy> slow_;
+  NetFeed features_;
+  NetFeed held_out_features_;
   const Targets targets_;
   const Matrix<double> teacher_;  // Its logits for the training rows, if there is one.
+  Matrix<double> slow_logits_;    // For the batch, once a slow copy teaches.
   HeldOutJudge judge_;
   std::vector<double> logits_;  // Of one example, as is the gradient.
   std::vector<double> gradient_;

@@ -9,7 +9,7 @@ namespace accrete {
 namespace {
 
 double Centered(const v1::Head& head, Labels labels, int code) {
-  if (std::isnan(labels[0])) return 0;
+  if (std::isnan(labels[0]) || LacksLabels(head.kind())) return 0;
   if (IsQuantity(head.kind())) return Standardize(head, labels[0]);
   return (HasClass(head, labels, code) ? 1 : 0) - head.class_shares(code);
 }

@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "base/random.h"
+#include "table/encode/processors.h"
 #include "table/schema/tokens.h"
 
 namespace accrete {
@@ -87,14 +89,22 @@ bool IsSound(const v1::Feature::Ranked& ranked) {
   return !ranked.knots().empty() && ranked.knots_size() == ranked.scores_size();
 }
 
+int WidthOf(const v1::Feature& feature) {
+  if (feature.has_tensor()) return CountValues(*OutputGrid(feature.tensor()));
+  return feature.has_text_scores() ? feature.text_scores().width() : 1;
+}
+
 }  // namespace
 
 Encoder::Encoder(v1::Feature feature)
     : feature_(std::move(feature)),
+      width_(WidthOf(feature_)),
       vocabulary_({feature_.text_scores().tokens().data(),
                    static_cast<size_t>(feature_.text_scores().tokens_size())}) {}
 
-void Encoder::Encode(const Table& table, Rows rows, float* out, size_t stride) const {
+void Encoder::Encode(const Table& table, Rows rows, float* out, size_t stride,
+                     std::optional<uint64_t> noise) const {
+  if (feature_.has_tensor()) return EncodeTensor(table, rows, out, stride, noise);
   const std::span<const double> cells = table[feature_.field()];
   const auto each = [&](auto value) {
     for (size_t i = 0; i < rows.size(); ++i) out[i] = static_cast<float>(value(rows[i]));
@@ -146,6 +156,27 @@ void Encoder::EncodeText(const Table& table, Rows rows, float* out, size_t strid
   }
 }
 
+void Encoder::EncodeTensor(const Table& table, Rows rows, float* out, size_t stride,
+                           std::optional<uint64_t> noise) const {
+  // Cells are made in rows and written in columns, so a cache line's worth goes at a time.
+  constexpr size_t kAtOnce = 16;
+  const size_t width = width_;
+  thread_local std::vector<float> cells;
+  cells.resize(kAtOnce * width);
+  for (size_t begin = 0; begin < rows.size(); begin += kAtOnce) {
+    const size_t count = std::min(kAtOnce, rows.size() - begin);
+    for (size_t i = 0; i < count; ++i) {
+      const Row row = rows[begin + i];
+      Process(feature_.tensor(), TensorCell::Of(table.Tokens(feature_.field(), row)),
+              noise ? std::optional(DeriveSeed(*noise, row)) : std::nullopt,
+              std::span(cells).subspan(i * width, width));
+    }
+    for (size_t k = 0; k < width; ++k) {
+      for (size_t i = 0; i < count; ++i) out[k * stride + begin + i] = cells[i * width + k];
+    }
+  }
+}
+
 bool Fits(const v1::Feature& feature, std::span<const Field> fields) {
   constexpr int kWidestFeature = 1000;
   const auto is = [&](int field, Field::Kind kind) {
@@ -177,6 +208,9 @@ bool Fits(const v1::Feature& feature, std::span<const Field> fields) {
              feature.cross().pairs_size() == feature.cross().values_size();
     case v1::Feature::kKeyword:
       return is(field, Field::kTokens);
+    case v1::Feature::kTensor:
+      return is(field, Field::kTensor) && OutputGrid(feature.tensor()).ok() &&
+             feature.tensor().grid().SerializeAsString() == fields[field].grid.SerializeAsString();
     default:
       return is(field, Field::kTokens) && scores.width() > 0 && scores.width() <= kWidestFeature &&
              scores.weights_size() == int64_t{scores.tokens_size()} * scores.width();

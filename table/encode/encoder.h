@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -47,15 +48,21 @@ class Encoder {
 
   const v1::Feature& feature() const { return feature_; }
   // How many values it gives for a row.
-  int width() const { return feature_.has_text_scores() ? feature_.text_scores().width() : 1; }
+  int width() const { return width_; }
 
-  // Writes value k of the i-th of `rows` to out[k * stride + i].
-  void Encode(const Table& table, Rows rows, float* out, size_t stride) const;
+  // Writes value k of the i-th of `rows` to out[k * stride + i]. `noise` turns a tensor's random
+  // processors on.
+  void Encode(const Table& table, Rows rows, float* out, size_t stride,
+              std::optional<uint64_t> noise = {}) const;
 
  private:
   void EncodeText(const Table& table, Rows rows, float* out, size_t stride) const;
 
+  void EncodeTensor(const Table& table, Rows rows, float* out, size_t stride,
+                    std::optional<uint64_t> noise) const;
+
   v1::Feature feature_;
+  int width_;
   Vocabulary vocabulary_;
 };
 

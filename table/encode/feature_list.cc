@@ -52,6 +52,20 @@ Matrix<float> FeatureList::Gather(const Table& table, Rows rows) const {
   return features;
 }
 
+std::pair<FeatureList, std::map<int, Encoder>> FeatureList::SetTensorsApart() const {
+  FeatureList plain;
+  std::map<int, Encoder> tensors;
+  for (int place = 0; const auto& entry : entries_) {
+    if (entry->encoder.feature().has_tensor()) {
+      tensors.emplace(place, entry->encoder);
+    } else {
+      plain.Add(entry);
+    }
+    place += entry->encoder.width();
+  }
+  return {std::move(plain), std::move(tensors)};
+}
+
 FeatureList FeatureList::Select(std::span<int> places) const {
   std::vector<bool> wanted(width_);
   for (const int place : places) wanted[place] = true;

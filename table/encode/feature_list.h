@@ -1,7 +1,9 @@
 #ifndef ACCRETE_TABLE_ENCODE_FEATURE_LIST_H_
 #define ACCRETE_TABLE_ENCODE_FEATURE_LIST_H_
 
+#include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "base/matrix.h"
@@ -26,6 +28,9 @@ class FeatureList {
 
   // A row of values for each of `rows`.
   Matrix<float> Gather(const Table& table, Rows rows) const;
+
+  // Those that are no tensors; and each of the others, by the place of its first value.
+  std::pair<FeatureList, std::map<int, Encoder>> SetTensorsApart() const;
 
   // Only the features that give the values at `places`, which are renumbered to match.
   FeatureList Select(std::span<int> places) const;

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <utility>
 
+#include "base/status.h"
 #include "table/encode/category_features.h"
 #include "table/encode/number_features.h"
+#include "table/encode/processors.h"
 #include "table/encode/text_features.h"
 
 namespace accrete {
@@ -38,9 +40,9 @@ v1::Feature GapFlag(size_t field) {
 }
 
 bool IsWanted(const Field& field, const v1::Schema& schema, const NetInputOptions& options) {
-  return field.kind != Field::kHidden &&
-         (options.columns.empty() ||
-          std::ranges::count(options.columns, schema.columns(field.column).name()) > 0);
+  const std::string& name = schema.columns(field.column).name();
+  return field.kind != Field::kHidden && std::ranges::count(options.skipped_columns, name) == 0 &&
+         (options.columns.empty() || std::ranges::count(options.columns, name) > 0);
 }
 
 }  // namespace
@@ -85,6 +87,22 @@ NetInputs FitNetInputs(FeatureStore& store, Rows training, const NetInputOptions
   inputs.features.Append(flags);
   inputs.features.Append(codes);
   return inputs;
+}
+
+absl::Status AddTensorInputs(const v1::Schema& schema, const NetInputOptions& options,
+                             NetInputs& inputs) {
+  const std::vector<Field> fields = LearnableFields(schema);
+  for (size_t field = 0; field < fields.size(); ++field) {
+    if (fields[field].kind != Field::kTensor || !IsWanted(fields[field], schema, options)) continue;
+    const v1::Column& column = schema.columns(fields[field].column);
+    v1::Feature feature = FeatureOf(field);
+    ASSIGN_OR_RETURN(*feature.mutable_tensor(),
+                     MakeTensorFeature(column, options.processors, options.raw));
+    inputs.tensors.push_back({column.name(), *OutputGrid(feature.tensor()), inputs.features.width(),
+                              KeepsStepsApart(feature.tensor())});
+    inputs.features.Add(std::move(feature));
+  }
+  return absl::OkStatus();
 }
 
 FeatureList FitRamps(FeatureStore& store) {

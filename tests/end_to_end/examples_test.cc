@@ -6,6 +6,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "tests/end_to_end/program.h"
+#include "tests/support/signals.h"
 #include "tests/support/tables.h"
 
 namespace accrete {
@@ -22,9 +23,24 @@ class ExamplesTest : public testing::Test {
     folder_.Write("train.csv", HousesCsv(90));
     folder_.Write("last_year.csv", HousesCsv(90, 2));
     folder_.Write("recent.csv", HousesCsv(60, 3));
+    folder_.Write("stars.jsonl", LightCurves(60));
+    WritePictures();
     folder_.Write("boston.csv", Lines("x,MEDV", 40, [](int row) {
                     return absl::StrCat(std::log1p(row), ",", std::log1p(row * row % 50));
                   }));
+  }
+
+  // Thirty pictures of 6 by 6, of three classes.
+  void WritePictures() {
+    std::string images("\0\0\x08\x03\0\0\0\x1e\0\0\0\x06\0\0\0\x06", 16);
+    std::string labels("\0\0\x08\x01\0\0\0\x1e", 8);
+    for (int row = 0; row < 30; ++row) {
+      labels += static_cast<char>(row % 3);
+      for (int pixel = 0; pixel < 36; ++pixel)
+        images += static_cast<char>(pixel / 12 == row % 3 ? 100 + row : pixel);
+    }
+    folder_.Write("train-images-idx3-ubyte.gz", images);
+    folder_.Write("train-labels-idx1-ubyte.gz", labels);
   }
 
   // Leaves model.accrete, and gives the table that it was fitted on.

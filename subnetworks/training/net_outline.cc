@@ -1,0 +1,57 @@
+#include "subnetworks/training/net_outline.h"
+
+#include <map>
+#include <string>
+
+#include "base/status.h"
+#include "base/text.h"
+#include "subnetworks/training/described_net.h"
+#include "subnetworks/training/mlp.h"
+
+namespace accrete {
+
+absl::StatusOr<NetSize> MeasureNet(const v1::Graph& graph) {
+  NetSize size;
+  std::map<std::string, v1::Grid> grids;
+  for (const v1::Layer& layer : graph.layers()) {
+    std::vector<v1::Grid> inputs;
+    for (const std::string& input : layer.inputs()) inputs.push_back(grids[input]);
+    ASSIGN_OR_RETURN(const std::unique_ptr<Layer> made,
+                     At("layer " + Quote(layer.name()), MakeLayer(layer, inputs)));
+    grids[layer.name()] = made->grid();
+    size.parameters += static_cast<double>(made->sizes().parameters);
+    size.multiplications += static_cast<double>(made->sizes().multiplications);
+    size.values += static_cast<double>(made->sizes().width);
+  }
+  return size;
+}
+
+NetInputOptions InputOptionsOf(const v1::NetRecipe& recipe) {
+  return {.max_one_hot = recipe.max_one_hot(),
+          .ranks = recipe.ranks(),
+          .raw = recipe.raw(),
+          .processors = recipe.processors()};
+}
+
+absl::StatusOr<NetSize> OutlineNet(const v1::NetRecipe& recipe, const v1::Schema& schema,
+                                   const v1::Head& head) {
+  const auto outline = [&](const NetInputOptions& options) -> absl::StatusOr<NetInputs> {
+    NetInputs inputs = OutlineNetInputs(schema, head, options);
+    RETURN_IF_ERROR(AddTensorInputs(schema, options, inputs));
+    return inputs;
+  };
+  FrozenLayers none;
+  FeatureList features;
+  if (!recipe.layers().empty()) {
+    ASSIGN_OR_RETURN(const v1::Graph graph,
+                     BuildDescribedNet(recipe, head, outline, none, features));
+    return MeasureNet(graph);
+  }
+  ASSIGN_OR_RETURN(NetInputs inputs, outline(InputOptionsOf(recipe)));
+  // With only monotone columns, a perceptron is its ramps.
+  if (inputs.flags == 0 && inputs.code_sizes.empty() && inputs.tensors.empty()) return NetSize();
+  ASSIGN_OR_RETURN(const v1::Graph graph, BuildMlp(recipe, inputs, head, none));
+  return MeasureNet(graph);
+}
+
+}  // namespace accrete
