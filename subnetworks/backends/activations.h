@@ -1,7 +1,7 @@
 #ifndef ACCRETE_SUBNETWORKS_BACKENDS_ACTIVATIONS_H_
 #define ACCRETE_SUBNETWORKS_BACKENDS_ACTIVATIONS_H_
 
-// Activations and dropout, for the dense kernel's own use.
+// Activations and dropout, for the kernels' own use.
 
 #include <cstdint>
 #include <utility>
@@ -9,6 +9,8 @@
 #include "subnetworks/backends/packets.h"
 
 namespace accrete::kernels {
+
+static inline Packet Relu(Packet x) { return Eigen::internal::pmax(x, Splat(0)); }
 
 // The function's value and its derivative.
 template <Activation kFunction>
@@ -18,7 +20,7 @@ static inline std::pair<Packet, Packet> Activate(Packet x) {
   if constexpr (kFunction == Activation::kLinear) {
     return {x, one};
   } else if constexpr (kFunction == Activation::kRelu) {
-    return {Eigen::internal::pmax(x, zero), x > zero ? one : zero};
+    return {Relu(x), x > zero ? one : zero};
   } else if constexpr (kFunction == Activation::kTanh) {
     const Packet y = Eigen::internal::ptanh(x);
     return {y, one - y * y};

@@ -11,10 +11,6 @@
 namespace accrete::kernels {
 namespace {
 
-// A tile's sums, one row of the right factor and one broadcast must fit in the vector registers.
-constexpr int kTileRows = 6;
-constexpr int kTilePackets = kPacket == 16 ? 4 : 2;
-
 // result = left * right + bias, where only `left` may be stored transposed.
 struct Product {
   const float* left;
@@ -74,13 +70,8 @@ void MultiplyPanel(const Product& product, int column) {
 }
 
 void Multiply(const Product& product) {
-  const int columns = product.result.columns;
-  int column = 0;
-  for (; column + kTilePackets * kPacket <= columns; column += kTilePackets * kPacket) {
-    MultiplyPanel<kTilePackets>(product, column);
-  }
-  for (; column + 2 * kPacket <= columns; column += 2 * kPacket) MultiplyPanel<2>(product, column);
-  for (; column < columns; column += kPacket) MultiplyPanel<1>(product, column);
+  ForEachPanel(product.result.columns,
+               [&](auto packets, int column) { MultiplyPanel<packets()>(product, column); });
 }
 
 [[gnu::flatten]] Block Transpose(Block block, float* scratch) {

@@ -54,6 +54,19 @@ void ActivationForward(Block input, Block output, const Finish& finish) {
       pass.output_gradient, slopes);
 }
 
+[[gnu::flatten]] void ReluForward(Block input, Block output) {
+  Transform(
+      output, [](Packet x) { return Relu(x); }, input);
+}
+
+[[gnu::flatten]] void ReluBackward(const Backward& pass, Block output) {
+  if (pass.input_gradient.data == nullptr) return;
+  Transform(
+      pass.input_gradient,
+      [](Packet gradient, Packet value) { return value > Splat(0) ? gradient : Splat(0); },
+      pass.output_gradient, output);
+}
+
 [[gnu::flatten]] void ScaleForward(const float* parameters, Block input, Block output) {
   for (int row = 0; row < input.rows; ++row) {
     const Packet factor = Splat(parameters[row]);

@@ -19,6 +19,7 @@ inline constexpr int kLanes = 16;
 struct Block {
   float* row(int index) const { return data + static_cast<ptrdiff_t>(index) * stride; }
   Block Rows(int first, int count) const { return {row(first), count, columns, stride}; }
+  Block Columns(int first, int count) const { return {data + first, rows, count, stride}; }
   std::span<float> values() const { return {data, row(rows)}; }
 
   float* data = nullptr;
@@ -65,6 +66,10 @@ void DenseBackward(const Backward& pass, Block slopes, float* scratch);
 void ActivationForward(Block input, Block output, const Finish& finish);
 void ActivationBackward(const Backward& pass, Block slopes);
 
+// A ReLU without dropout needs no slopes, as its output tells them.
+void ReluForward(Block input, Block output);
+void ReluBackward(const Backward& pass, Block output);
+
 // Batch normalisation. With `count` examples it takes the moments of those, and otherwise the
 // stored ones. `notes` has two rows for each input: the standardised values, and later one that
 // starts with their mean and variance.
@@ -72,10 +77,11 @@ void BatchNormForward(const float* parameters, float epsilon, int count, Block i
                       Block output);
 void BatchNormBackward(const Backward& pass, float epsilon, int count, Block notes);
 
-// `notes` has a row for each input, and one more.
-void LayerNormForward(const float* parameters, float epsilon, Block input, Block notes,
-                      Block output);
-void LayerNormBackward(const Backward& pass, Block notes);
+// Standardises each run of `channels` rows. `notes` has a row for each input, and then one for each
+// run.
+void LayerNormForward(const float* parameters, float epsilon, int channels, Block input,
+                      Block notes, Block output);
+void LayerNormBackward(const Backward& pass, int channels, Block notes);
 
 void ScaleForward(const float* parameters, Block input, Block output);
 void ScaleBackward(const Backward& pass);

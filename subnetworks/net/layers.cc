@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "base/status.h"
+#include "base/text.h"
+#include "subnetworks/net/grid_layers.h"
 #include "subnetworks/net/norm_layers.h"
+#include "table/tensor.h"
 
 namespace accrete {
 namespace {
@@ -17,23 +19,41 @@ using kernels::Block;
 constexpr int kLargestSize = 1 << 20;
 
 void Copy(Block from, Block to) {
-  if (to.data != nullptr) std::ranges::copy(from.values(), to.data);
+  if (to.data != nullptr && to.data != from.data) std::ranges::copy(from.values(), to.data);
 }
 
 void FillUniform(std::span<float> values, double bound, Random& random) {
   for (float& value : values) value = static_cast<float>(random.Uniform(-bound, bound));
 }
 
-// The plan writes features straight into this layer's output.
-class Input : public Layer {
+// A layer whose output is a grid that it is told.
+class Shaped : public Layer {
  public:
-  explicit Input(int width) : width_(width) {}
-  Sizes sizes() const override { return {.width = width_}; }
-  void Forward(const Ports& /*ports*/) const override {}
-  void Backward(const Ports& /*ports*/) const override {}
+  explicit Shaped(v1::Grid grid) : grid_(std::move(grid)) {}
+
+  Sizes sizes() const override { return {.width = SizeOf(grid_)}; }
+  v1::Grid grid() const override { return grid_; }
 
  private:
-  int width_;
+  v1::Grid grid_;
+};
+
+// The plan writes features straight into this layer's output.
+class Input : public Shaped {
+ public:
+  using Shaped::Shaped;
+  void Forward(const Ports& /*ports*/) const override {}
+  void Backward(const Ports& /*ports*/) const override {}
+};
+
+class Identity : public Shaped {
+ public:
+  using Shaped::Shaped;
+  void Forward(const Ports& ports) const override { Copy(ports.inputs[0], ports.output); }
+  void Backward(const Ports& ports) const override {
+    Copy(ports.output_gradient, ports.input_gradients[0]);
+  }
+  bool is_identity() const override { return true; }
 };
 
 class Dense : public Layer {
@@ -54,16 +74,12 @@ class Dense : public Layer {
     return {units_, units_ * (inputs_ + 1), units_ * inputs_, HasSlopes() ? units_ : 0};
   }
 
+  int64_t CountScratch(int columns) const override {
+    return columns * static_cast<int64_t>(kernels::RoundUpToLanes(inputs_) + kernels::kLanes);
+  }
+
   void Initialize(std::span<float> parameters, Random& random) const override {
-    if (initializer_ == v1::DenseLayer::FAN_IN_UNIFORM) {
-      FillUniform(parameters, 1 / std::sqrt(inputs_), random);
-    } else if (initializer_ == v1::DenseLayer::GLOROT_UNIFORM) {
-      FillUniform(parameters.first(units_ * inputs_), std::sqrt(6) / std::sqrt(inputs_ + units_),
-                  random);
-    } else if (initializer_ == v1::DenseLayer::HE_NORMAL) {
-      for (float& weight : parameters.first(units_ * inputs_))
-        weight = static_cast<float>(random.Normal() * std::sqrt(2) / std::sqrt(inputs_));
-    }
+    InitializeProduct(initializer_, inputs_, units_, parameters, random);
   }
 
   void Forward(const Ports& ports) const override {
@@ -92,14 +108,26 @@ class Dense : public Layer {
   int64_t inputs_;
 };
 
-class Activation : public Layer {
+class Relu : public Shaped {
  public:
-  Activation(const v1::ActivationLayer& options, int width)
-      : function_(static_cast<kernels::Activation>(options.function())),
-        dropout_(static_cast<float>(options.dropout())),
-        width_(width) {}
+  using Shaped::Shaped;
+  void Forward(const Ports& ports) const override {
+    kernels::ReluForward(ports.inputs[0], ports.output);
+  }
+  void Backward(const Ports& ports) const override {
+    kernels::ReluBackward(BackwardPass(ports), ports.output);
+  }
+  bool is_relu() const override { return true; }
+};
 
-  Sizes sizes() const override { return {.width = width_, .note_rows = width_}; }
+class Activation : public Shaped {
+ public:
+  Activation(const v1::ActivationLayer& options, const v1::Grid& grid)
+      : Shaped(grid),
+        function_(static_cast<kernels::Activation>(options.function())),
+        dropout_(static_cast<float>(options.dropout())) {}
+
+  Sizes sizes() const override { return {.width = SizeOf(grid()), .note_rows = SizeOf(grid())}; }
   void Forward(const Ports& ports) const override {
     kernels::Finish finish{function_};
     if (ports.noise) finish = {function_, dropout_, *ports.noise, ports.notes};
@@ -112,7 +140,6 @@ class Activation : public Layer {
  private:
   kernels::Activation function_;
   float dropout_;
-  int width_;
 };
 
 class Scale : public Layer {
@@ -247,11 +274,9 @@ class Concat : public Layer {
   int64_t width_;
 };
 
-class Add : public Layer {
+class Add : public Shaped {
  public:
-  explicit Add(int width) : width_(width) {}
-
-  Sizes sizes() const override { return {.width = width_}; }
+  using Shaped::Shaped;
 
   void Forward(const Ports& ports) const override {
     Copy(ports.inputs[0], ports.output);
@@ -261,9 +286,6 @@ class Add : public Layer {
   void Backward(const Ports& ports) const override {
     for (const Block& gradient : ports.input_gradients) Copy(ports.output_gradient, gradient);
   }
-
- private:
-  int width_;
 };
 
 bool IsSize(int value) { return value > 0 && value <= kLargestSize; }
@@ -273,55 +295,130 @@ bool IsFinish(int activation, double dropout) {
 }
 
 // Null if the options or the inputs are wrong.
-std::unique_ptr<Layer> MakeUnary(const v1::Layer& layer, int width) {
+std::unique_ptr<Layer> MakeUnary(const v1::Layer& layer, const v1::Grid& input) {
+  const auto width = static_cast<int>(SizeOf(input));
   const v1::DenseLayer& dense = layer.dense();
   if (IsSize(dense.units()) && IsFinish(dense.activation(), dense.dropout()))
     return std::make_unique<Dense>(dense, width);
-  if (layer.has_activation() &&
-      IsFinish(layer.activation().function(), layer.activation().dropout())) {
-    return std::make_unique<Activation>(layer.activation(), width);
-  }
+  const v1::ActivationLayer& activation = layer.activation();
+  if (activation.function() == v1::DenseLayer::RELU && activation.dropout() == 0)
+    return std::make_unique<Relu>(input);
+  if (layer.has_activation() && IsFinish(activation.function(), activation.dropout()))
+    return std::make_unique<Activation>(activation, input);
+  if (layer.has_flatten()) return MakeIdentity(PlainGrid(width));
   if (layer.has_scale()) return std::make_unique<Scale>(layer.scale(), width);
-  if (layer.has_periodic() && IsSize(layer.periodic().frequencies()) &&
+  if (layer.has_periodic() && IsSize(width) && IsSize(layer.periodic().frequencies()) &&
       IsSize(layer.periodic().width())) {
     return std::make_unique<Periodic>(layer.periodic(), width);
   }
   const v1::EmbeddingLayer& embedding = layer.embedding();
-  if (embedding.sizes_size() == width && IsSize(embedding.width()) &&
+  if (embedding.sizes_size() == width && IsSize(width) && IsSize(embedding.width()) &&
       std::ranges::all_of(embedding.sizes(), IsSize)) {
     return std::make_unique<Embedding>(embedding);
   }
-  return MakeNormLayer(layer, width);
+  return MakeNormLayer(layer, input);
 }
 
-std::unique_ptr<Layer> MakeAny(const v1::Layer& layer, std::span<const int> widths) {
-  if (widths.empty()) {
-    return IsSize(layer.input().width()) ? std::make_unique<Input>(layer.input().width()) : nullptr;
+absl::StatusOr<std::unique_ptr<Layer>> MakeInput(const v1::InputLayer& options) {
+  const v1::Grid grid = options.has_grid() ? options.grid() : PlainGrid(options.width());
+  const auto is_side = [](int size) { return size > 0 && size <= Layer::kMostValues; };
+  if (!is_side(grid.height()) || !is_side(grid.width()) || !is_side(grid.channels()))
+    return nullptr;
+  RETURN_IF_ERROR(CheckWidth(int64_t{grid.height()} * grid.width()));
+  if (options.width() != SizeOf(grid) + (grid.is_sequence() ? 1 : 0) ||
+      (grid.is_sequence() && grid.height() != 1)) {
+    return BadInput("its grid does not match its ", Count(std::max(options.width(), 0), "feature"));
   }
+  return std::make_unique<Input>(grid);
+}
+
+absl::StatusOr<std::unique_ptr<Layer>> MakeAdd(std::span<const v1::Grid> inputs) {
+  const v1::Grid& first = inputs[0];
+  for (const v1::Grid& other : inputs) {
+    if (other.height() == first.height() && other.width() == first.width() &&
+        other.channels() == first.channels() && other.is_sequence() == first.is_sequence()) {
+      continue;
+    }
+    if (IsPlain(first) && IsPlain(other)) return nullptr;
+    return BadInput("it adds inputs of one shape, but has ", Describe(first), " and ",
+                    Describe(other));
+  }
+  return std::make_unique<Add>(first);
+}
+
+// Null if the options or the inputs are wrong, and there is no more to say.
+absl::StatusOr<std::unique_ptr<Layer>> MakeAny(const v1::Layer& layer,
+                                               std::span<const v1::Grid> inputs) {
+  if (inputs.empty()) return MakeInput(layer.input());
+  if (layer.has_add()) return MakeAdd(inputs);
   if (layer.has_concat()) {
-    return std::make_unique<Concat>(std::accumulate(widths.begin(), widths.end(), int64_t{0}));
+    int64_t width = 0;
+    for (const v1::Grid& input : inputs) width += SizeOf(input);
+    return std::make_unique<Concat>(width);
   }
-  if (layer.has_add() && std::ranges::min(widths) == std::ranges::max(widths)) {
-    return std::make_unique<Add>(widths[0]);
-  }
-  return widths.size() == 1 ? MakeUnary(layer, widths[0]) : nullptr;
+  if (inputs.size() > 1) return nullptr;
+  if (layer.has_convolution()) return MakeConvolution(layer.convolution(), inputs[0]);
+  if (layer.has_pool()) return MakePool(layer.pool(), inputs[0]);
+  if (layer.has_gate()) return MakeGate(inputs[0]);
+  return MakeUnary(layer, inputs[0]);
 }
 
 }  // namespace
+
+v1::Grid PlainGrid(int width) {
+  v1::Grid grid;
+  grid.set_height(1);
+  grid.set_width(1);
+  grid.set_channels(width);
+  return grid;
+}
+
+bool IsPlain(const v1::Grid& grid) {
+  return grid.height() == 1 && grid.width() == 1 && !grid.is_sequence();
+}
+
+std::string Describe(const v1::Grid& grid) {
+  if (IsPlain(grid)) return Count(grid.channels(), "plain value");
+  const std::string channels = Count(grid.channels(), "channel");
+  if (grid.is_sequence())
+    return absl::StrCat("a sequence of up to ", Count(grid.width(), "step"), " with ", channels);
+  return absl::StrCat("an image of ", grid.height(), " x ", grid.width(), " with ", channels);
+}
 
 kernels::Backward BackwardPass(const Ports& ports) {
   return {ports.inputs[0], ports.output_gradient, ports.parameters.data(), ports.input_gradients[0],
           ports.gradients.data()};
 }
 
+void InitializeProduct(v1::DenseLayer::Initializer initializer, int64_t fan_in, int64_t fan_out,
+                       std::span<float> parameters, Random& random) {
+  const std::span<float> weights = parameters.first(parameters.size() / (fan_in + 1) * fan_in);
+  if (initializer == v1::DenseLayer::FAN_IN_UNIFORM) {
+    FillUniform(parameters, 1 / std::sqrt(fan_in), random);
+  } else if (initializer == v1::DenseLayer::GLOROT_UNIFORM) {
+    FillUniform(weights, std::sqrt(6) / std::sqrt(fan_in + fan_out), random);
+  } else if (initializer == v1::DenseLayer::HE_NORMAL) {
+    for (float& weight : weights)
+      weight = static_cast<float>(random.Normal() * std::sqrt(2) / std::sqrt(fan_in));
+  }
+}
+
+absl::Status CheckWidth(int64_t values) {
+  if (values <= Layer::kMostValues) return absl::OkStatus();
+  return BadInput("it has ", values, " values for each example, and the limit is ",
+                  Layer::kMostValues, "; make it or its input smaller");
+}
+
+std::unique_ptr<Layer> MakeIdentity(const v1::Grid& grid) {
+  return std::make_unique<Identity>(grid);
+}
+
 absl::StatusOr<std::unique_ptr<Layer>> MakeLayer(const v1::Layer& layer,
-                                                 std::span<const int> input_widths) {
-  std::unique_ptr<Layer> made = MakeAny(layer, input_widths);
+                                                 std::span<const v1::Grid> inputs) {
+  ASSIGN_OR_RETURN(std::unique_ptr<Layer> made, MakeAny(layer, inputs));
   if (made == nullptr)
     return BadInput("its options, or the number or widths of its inputs, do not suit its kind");
-  if (std::max(made->sizes().width, made->sizes().note_rows) > kLargestSize) {
-    return BadInput("it is wider than the limit of ", kLargestSize, " values");
-  }
+  RETURN_IF_ERROR(CheckWidth(made->sizes().width));
   return made;
 }
 

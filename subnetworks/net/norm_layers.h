@@ -8,7 +8,7 @@
 namespace accrete {
 
 // Null unless the layer is a batch or a layer normalisation with sound options.
-std::unique_ptr<Layer> MakeNormLayer(const v1::Layer& layer, int width);
+std::unique_ptr<Layer> MakeNormLayer(const v1::Layer& layer, const v1::Grid& input);
 
 }  // namespace accrete
 
