@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <cstdlib>
 #include <new>
 
+#include "google/protobuf/text_format.h"
 #include "subnetworks/net/plan.h"
 #include "subnetworks/training/mlp.h"
 #include "subnetworks/training/optimizer.h"
@@ -32,7 +34,7 @@ TEST(NetStep, AllocatesNothing) {
   recipe.mutable_optimizer()->set_clip_norm(1);
   NetInputs inputs{.numbers = 3, .flags = 2, .code_sizes = {4}};
   FrozenLayers none;
-  const v1::Graph graph = BuildMlp(recipe, inputs, {}, none);
+  const v1::Graph graph = Must(BuildMlp(recipe, inputs, {}, none));
   const Matrix<float> features(256, 6);
   const std::vector<Row> rows = RowRange(0, 256);
 
@@ -47,7 +49,7 @@ TEST(NetStep, AllocatesNothing) {
   const size_t before_steps = allocations;
   for (int step = 2; step < 5; ++step) {
     timer.Begin(step);
-    plan.Forward(features, rows, step, timer.LapsOf(StepTimer::Span::FORWARD));
+    plan.Forward(FeedOf(features), rows, step, timer.LapsOf(StepTimer::Span::FORWARD));
     timer.Lap(StepTimer::Span::LOSS);
     plan.Backward(timer.LapsOf(StepTimer::Span::BACKWARD));
     optimizer.Apply(plan.parameters(), plan.gradients(), 1);
@@ -55,6 +57,38 @@ TEST(NetStep, AllocatesNothing) {
   }
   EXPECT_EQ(allocations, before_steps);
   EXPECT_GT(before_steps, before_compiling);
+}
+
+TEST(NetStep, AllocatesNothingOnImagesOrSequences) {
+  v1::Graph graph;
+  ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(R"(
+      layers { name: "image" input { width: 36 grid { height: 6 width: 6 channels: 1 } } }
+      layers { name: "edges" inputs: "image"
+               convolution { filters: 8 size: 3 stride: 1 dilation: 1 } }
+      layers { name: "scaled" inputs: "edges" batch_norm { epsilon: 0.001 } }
+      layers { name: "relu" inputs: "scaled" activation { function: RELU } }
+      layers { name: "small" inputs: "relu" pool { size: 2 } }
+      layers { name: "flat" inputs: "small" flatten {} }
+      layers { name: "signal"
+               input { width: 21 grid { height: 1 width: 10 channels: 2 is_sequence: true } } }
+      layers { name: "past" inputs: "signal"
+               convolution { filters: 4 size: 2 stride: 1 dilation: 2 padding: CAUSAL } }
+      layers { name: "gated" inputs: "past" gate {} }
+      layers { name: "sum" inputs: ["gated", "signal"] add {} }
+      layers { name: "even" inputs: "sum" layer_norm { epsilon: 0.001 } }
+      layers { name: "mean" inputs: "even" pool { kind: MEAN } }
+      outputs { layer: "flat" }
+      outputs { layer: "mean" })",
+                                                            &graph));
+  Matrix<float> features(20, 36);
+  std::ranges::fill(features.values(), 7.0F);
+  const std::vector<Row> rows = RowRange(0, 20);
+  Plan plan = Must(Plan::Compile(graph, {36, 20, true}));
+
+  const size_t before = allocations;
+  plan.Forward(FeedOf(features), rows, 1);
+  plan.Backward();
+  EXPECT_EQ(allocations, before);
 }
 
 }  // namespace

@@ -67,7 +67,8 @@ TEST_P(LayerGradient, MatchesFiniteDifferences) {
   }
   // The loss is linear in the outputs, with those slopes.
   const auto loss = [&] {
-    const kernels::Block output = plan.Forward(features, RowRange(0, batch_size), /*noise=*/5);
+    const kernels::Block output =
+        plan.Forward(FeedOf(features), RowRange(0, batch_size), /*noise=*/5);
     double sum = 0;
     for (size_t i = 0; i < output.values().size(); ++i)
       sum += double{output.values()[i]} * slopes.values()[i];
@@ -112,6 +113,7 @@ INSTANTIATE_TEST_SUITE_P(
         LayerCase{"dropout", Out("dense { units: 13 dropout: 0.3 }")},
         LayerCase{"silu_dropout", Out("dense { units: 13 activation: SILU dropout: 0.3 }"), 100},
         LayerCase{"activation", Out("activation { function: SILU dropout: 0.3 }")},
+        LayerCase{"relu_alone", Out("activation { function: RELU }"), 2},
         LayerCase{"batch_norm", Out("batch_norm { epsilon: 0.001 }")},
         LayerCase{"layer_norm", Out("layer_norm { epsilon: 0.001 }")},
         LayerCase{"two_outputs", Out("scale {}") + "outputs { layer: 'learned' }"},
@@ -182,7 +184,8 @@ TEST(NetLayers, ComputeTheirFormulas) {
                            {kNumbers + 2, 16, true}));
     plan.Initialize(1);
     const std::span<float> own = plan.parameters().subspan(size_t{19} * (kNumbers + 1));
-    const Matrix<float> outputs = plan.Predict(plan.parameters(), features);
+    const Matrix<float> outputs =
+        plan.Predict(plan.parameters(), FeedOf(features), features.rows());
     for (size_t row = 0; row < features.rows(); ++row)
       EXPECT_NEAR(outputs[row][0], formula(features[row], own), 1e-5) << kind;
   };
@@ -209,8 +212,8 @@ TEST(NetLayers, NormaliseEachExampleOrByTheMeasuredMoments) {
     Plan plan =
         Must(Plan::Compile(GraphWith(Out(kind + " { epsilon: 1e-9 }")), {kNumbers + 2, 40, true}));
     plan.Initialize(1);
-    plan.MeasureMoments(plan.parameters(), features, RowRange(0, 40));
-    return plan.Predict(plan.parameters(), features);
+    plan.MeasureMoments(plan.parameters(), FeedOf(features), RowRange(0, 40));
+    return plan.Predict(plan.parameters(), FeedOf(features), features.rows());
   };
   const auto expect_standard = [](std::span<const float> values) {
     const auto count = static_cast<double>(values.size());
@@ -227,7 +230,7 @@ TEST(NetLayers, AddTheirPenaltiesToTheWeightsGradientsAlone) {
       GraphWith("layers { name: 'out' inputs: 'numbers' dense { units: 1 l1: 0.5 l2: 2 } }"),
       {kNumbers + 2, 1, true}));
   plan.Initialize(1);
-  plan.Forward(RandomFeatures(1), RowRange(0, 1), 0);
+  plan.Forward(FeedOf(RandomFeatures(1)), RowRange(0, 1), 0);
   plan.Backward();
   const Slice own = plan.ParametersOf(3);
   const float weight = plan.parameters()[own.first];
@@ -242,7 +245,7 @@ TEST(NetLayers, DropOutTheirShareInTrainingAndKeepTheMean) {
   std::ranges::fill(plan.parameters(), 1.0F / (kNumbers + 1));
   Matrix<float> ones(1, kNumbers + 2);
   std::ranges::fill(ones.values(), 1.0F);
-  const std::span<float> values = plan.Forward(ones, std::vector<Row>(4000), 9).values();
+  const std::span<float> values = plan.Forward(FeedOf(ones), std::vector<Row>(4000), 9).values();
   EXPECT_NEAR(std::ranges::count(values, 0), 5000, 250);
   EXPECT_NEAR(std::reduce(values.begin(), values.end()) / 20000, 1, 0.02);
 }
