@@ -38,7 +38,7 @@ std::string Cell(const std::vector<double>& values) {
 
 std::string Job(const std::string& heads, const std::string& net) {
   return StrCat("{", heads, ", iterations: 1, folds: 2, generator: {pool: {builders: [{net: {", net,
-                "}}]}}}");
+                ", batch_size: 32, optimizer: {learning_rate: 0.01}}}]}}}");
 }
 
 // Twelve values on a plane, and y for its side. The first few rows have the same spread, but lie
