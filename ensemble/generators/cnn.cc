@@ -25,6 +25,8 @@ constexpr double kShareForTrees = 0.08;
 // Of a bound on the model, for one member.
 constexpr double kLargestMemberShare = 0.4;
 constexpr int kMostEpochs = 100;
+// Below this, whole epochs would leave much of the time unused.
+constexpr int kEpochsToRound = 20;
 
 // Puts one iteration together. All times are seconds on one core.
 class Planner {
@@ -126,10 +128,13 @@ class Planner {
         epochs += step;
     }
     v1::Builder builder = make(size, epochs);
-    const double over = forecast_.AllFolds(builder).seconds / seconds;
-    if (over > 1)
-      builder.set_max_rows(static_cast<int>(std::max(shape_.training_rows() / over, 1000.0)));
-    return builder;
+    if (epochs >= kEpochsToRound) return builder;
+    v1::NetRecipe& net = *builder.mutable_net();
+    const double steps = epochs * shape_.training_rows() / net.batch_size();
+    net.set_steps(
+        static_cast<int>(std::max(steps * seconds / forecast_.AllFolds(builder).seconds, 1.0)));
+    net.clear_epochs();
+    return ResolveBuilder(builder);
   }
 
   // For the table's other columns.

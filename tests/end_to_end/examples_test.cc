@@ -43,7 +43,7 @@ class ExamplesTest : public testing::Test {
     folder_.Write("train-labels-idx1-ubyte.gz", labels);
   }
 
-  // Leaves model.accrete, and gives the table that it was fitted on.
+  // Leaves model.accrete, and gives the files that it was fitted on.
   std::string Run(const std::string& example) {
     std::string table;
     for (absl::string_view line : absl::StrSplit(folder_.Read("examples/" + example), '\n')) {
@@ -51,7 +51,8 @@ class ExamplesTest : public testing::Test {
       const std::string command =
           absl::StrReplaceAll(line, {{"submit", "fit"}, {"COLUMN", "price"}});
       Succeed(folder_, command);
-      table = std::vector<std::string>(absl::StrSplit(command, ' '))[1];
+      const size_t first = command.find(' ') + 1;
+      table = command.substr(first, command.find(" --") - first);
     }
     return table;
   }
