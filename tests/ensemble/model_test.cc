@@ -1,5 +1,6 @@
 #include "ensemble/model/model.h"
 
+#include "ensemble/model/answers.h"
 #include "subnetworks/fold_model.h"
 #include "subnetworks/heads/decision.h"
 #include "table/read/csv.h"
@@ -108,6 +109,27 @@ TEST(ModelFile, OfFormat4StillGivesItsPredictions) {
       if (model.head().classes().empty()) continue;
       EXPECT_EQ(model.head().classes(Decide(model.head().decision(), predictions[row])),
                 text.columns[Must(text.Find("prediction"))][row]);
+    }
+  }
+}
+
+// Nor these. The model reads an image, a sequence and a vector through processors and every kind of
+// layer for them, and has both heads without labels.
+TEST(ModelFile, OfFormat5StillGivesItsPredictions) {
+  const Model model = Must(Model::Read(ACCRETE_SOURCES "/tests/data/format-5.accrete"));
+  const TextTable text = Must(ReadTable({ACCRETE_SOURCES "/tests/data/format-5.jsonl"}, {}));
+  const Matrix<double> predictions =
+      model.Predict(Must(model.Convert(text, RowRange(0, text.rows()))));
+  const std::vector<HeadPart> heads = PartsOf(model.head());
+  const std::vector<AnswerColumn> columns = AnswerColumns(heads);
+  ASSERT_EQ(text.rows(), 6);
+  for (const char* name : {"y_proba_b", "next_loss", "again_anomaly_score"}) {
+    const size_t place = std::ranges::find(columns, name, &AnswerColumn::name) - columns.begin();
+    for (size_t row = 0; row < text.rows(); ++row) {
+      const double expected = std::stod(std::string(text.columns[Must(text.Find(name))][row]));
+      EXPECT_NEAR(std::get<double>(Answers(heads, predictions[row]).at(place)), expected,
+                  1e-4 * expected)
+          << name;
     }
   }
 }
