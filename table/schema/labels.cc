@@ -124,7 +124,9 @@ absl::StatusOr<LabelledRows> SelectRows(const std::vector<LabelColumn>& labels,
   }
   if (selected.rows.empty()) return HasNoLabel(labels.front(), weight.has_value());
   ScaleToMeanOne(selected.targets.weights);
-  for (const auto& [count, why] : {std::pair{text.rows() - labelled.size(), " with no label."},
+  const char* lack =
+      LacksLabels(labels.front().head.kind()) ? " with nothing to predict." : " with no label.";
+  for (const auto& [count, why] : {std::pair{text.rows() - labelled.size(), lack},
                                    {labelled.size() - selected.rows.size(), " of weight 0."}}) {
     if (count > 0)
       selected.notes.push_back(absl::StrCat(text.name(), ": Skipped ", Count(count, "row"), why));
