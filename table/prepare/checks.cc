@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "base/status.h"
 #include "base/text.h"
+#include "table/read/tensor_text.h"
 #include "table/schema/number_column.h"
 
 namespace accrete {
@@ -39,6 +41,21 @@ absl::Status CheckHeadsAreOnBothSides(const Dataset& dataset) {
     return BadInput("the head ", Quote(part.head.name()), " has no label among the ",
                     folds.contains(Folds::kNeverHeldOut) ? "held-out" : "training",
                     " rows; label some of those, split another way, or leave the head out");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckClassesAreNoTensors(const Dataset& dataset) {
+  for (const HeadPart& part : PartsOf(dataset.head)) {
+    // A few that repeat, such as the bins [0, 5] and [5, 10], are classes all right.
+    if (part.head.kind() != v1::Head::MULTICLASS ||
+        std::cmp_less_equal(2 * part.head.classes_size(), dataset.targets.size()) ||
+        !std::ranges::all_of(part.head.classes(), SpellsTensor)) {
+      continue;
+    }
+    return BadInput("the label ", Quote(LabelColumnOf(part.head)),
+                    " holds tensors; give each number a column and a head of its own, or pass "
+                    "--task multilabel if they are tags");
   }
   return absl::OkStatus();
 }

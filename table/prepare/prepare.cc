@@ -259,6 +259,7 @@ absl::StatusOr<PreparedDataset> PrepareDataset(const TextTable& text, const v1::
   Dataset& dataset = prepared.dataset;
   ASSIGN_OR_RETURN(LabelledRows labelled, LearnLabels(text, spec, dataset.head));
   dataset.targets = std::move(labelled.targets);
+  RETURN_IF_ERROR(CheckClassesAreNoTensors(dataset));
   prepared.notes.insert(prepared.notes.end(), labelled.notes.begin(), labelled.notes.end());
   RETURN_IF_ERROR(LearnColumns(text, labelled.rows, spec, files, options.like, prepared));
   RETURN_IF_ERROR(LearnTensorLabels(dataset));

@@ -75,6 +75,24 @@ bool MayLieSideBySide(const TextTable& one, const TextTable& other) {
       other.names, [&](const std::string& name) { return names.contains(LooseName(name)); });
 }
 
+// Two arrays with the same rows and other cells are more likely two columns than two parts of one.
+absl::Status CheckNamesDoNotClash(const TextTable& one, const TextTable& other) {
+  const auto is_lone_array = [](const TextTable& table) {
+    return table.has_header && table.names.size() == 1 && table.HasWords(0) && table.rows() > 0;
+  };
+  const auto cell_size = [](const TextTable& table) {
+    return TensorCell::Of(WordsAt(table.columns[0], 0)).size();
+  };
+  if (!is_lone_array(one) || !is_lone_array(other) || one.names != other.names ||
+      one.rows() != other.rows() || cell_size(one) == cell_size(other)) {
+    return absl::OkStatus();
+  }
+  return BadInput(one.name(), " and ", other.name(), " would both be the column ",
+                  Quote(one.names[0]),
+                  ", but their cells differ in size; name two columns in one .npz file, give a "
+                  "label one value a row, or pad parts of one column to one size");
+}
+
 std::string NamesOfFiles(const TextTable& table) {
   return table.sources.size() == 1
              ? table.name()
@@ -85,6 +103,7 @@ std::string NamesOfFiles(const TextTable& table) {
 
 absl::Status AddFile(TextTable file, std::vector<TextTable>& tables) {
   for (TextTable& table : tables) {
+    RETURN_IF_ERROR(CheckNamesDoNotClash(table, file));
     if (!MayLieSideBySide(table, file))
       return At("the files must have the same columns", AppendRows(std::move(file), table));
   }
@@ -105,7 +124,7 @@ absl::StatusOr<TextTable> JoinSideBySide(std::vector<TextTable> tables) {
     joined.notes.insert(joined.notes.end(), other.notes.begin(), other.notes.end());
     // A message about a cell names its file, which may now be either. Only text has lines to give,
     // and a separator that hints at its numbers.
-    const std::string names = absl::StrCat(joined.name(), " and ", other.name());
+    const std::string names = absl::StrCat(joined.name(), " + ", other.name());
     if (other.sources.front().has_lines) {
       joined.sources = std::move(other.sources);
       joined.lines = std::move(other.lines);

@@ -62,8 +62,11 @@ class RowBuilder : public nlohmann::json::json_sax_t {
     return Value(spelling);
   }
   bool string(string_t& value) override {
-    if (value != "Infinity" && value != "-Infinity") list_.MarkString();
-    return Value(Trim(value));
+    const absl::string_view text = Trim(value);
+    // Writers put these among numbers.
+    if (lists_ > 0 && !text.empty() && text != "NaN" && text != "Infinity" && text != "-Infinity")
+      list_.MarkString();
+    return Value(text);
   }
   bool binary(binary_t& /*value*/) override { return false; }
 

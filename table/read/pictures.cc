@@ -60,8 +60,11 @@ absl::StatusOr<Picture> DecodePng(absl::string_view bytes) {
 }
 
 // TurboJPEG fails on warnings too, and only their text tells lost pixels from an odd writer.
-absl::Status CheckJpeg(int outcome, tjhandle decoder) {
+absl::Status CheckJpeg(int outcome, tjhandle decoder, absl::string_view bytes) {
   if (outcome == 0) return absl::OkStatus();
+  // It tells only its first warning, which may hide that the last scan never ends.
+  if (bytes.find("\xff\xd9", bytes.rfind("\xff\xda")) == absl::string_view::npos)
+    return Unreadable("JPEG", "it is cut short");
   const char* reason = tjGetErrorStr2(decoder);
   for (const char* harmless : {"extraneous bytes", "unknown JFIF revision", "Invalid SOS"}) {
     if (absl::StrContains(reason, harmless)) return absl::OkStatus();
@@ -88,7 +91,7 @@ absl::StatusOr<Picture> DecodeJpeg(absl::string_view bytes) {
   int colours = 0;
   RETURN_IF_ERROR(CheckJpeg(
       tjDecompressHeader3(decoder.get(), data, bytes.size(), &width, &height, &sampling, &colours),
-      decoder.get()));
+      decoder.get(), bytes));
   if (width <= 0 || height <= 0) return Unreadable("JPEG", "it has no pixels");
   RETURN_IF_ERROR(CheckPixels(height, width));
   // The decoder can halve each side three times, which is much quicker than shrinking afterwards.
@@ -103,7 +106,7 @@ absl::StatusOr<Picture> DecodeJpeg(absl::string_view bytes) {
   Picture picture(height, width, tjPixelSize[format]);
   RETURN_IF_ERROR(CheckJpeg(tjDecompress2(decoder.get(), data, bytes.size(), picture.bytes.data(),
                                           width, 0, height, format, TJFLAG_LIMITSCANS),
-                            decoder.get()));
+                            decoder.get(), bytes));
   return has_inks ? InksToLight(picture) : std::move(picture);
 }
 

@@ -171,6 +171,8 @@ TEST(Arrays, JoinSideBySideAndEndToEnd) {
   EXPECT_EQ(CellsOf(table, "label"), (Texts{"5", "-1"}));
   EXPECT_THAT(table.Place(1, 2), HasSubstr("more: line 3"));
   EXPECT_TRUE(Refused(ReadTable({folder / "X1", folder / "y"}, {}), "has 1 row and"));
+  folder.Write("wider", Npy("|u1", "1, 1, 3", "123"));
+  EXPECT_TRUE(Refused(ReadTable({folder / "X1", folder / "wider"}, {}), "both be the column"));
   EXPECT_TRUE(Refused(ReadTable({folder / "more", folder / "headless"}, {}), "same columns"));
 }
 
@@ -215,6 +217,10 @@ TEST(Pictures, AreUprightSmallAndWhole) {
               StartsWith("128x256x1 bytes 9 9"));
   for (const std::string& file : {Sample("png"), Sample("jpg")})
     EXPECT_TRUE(Refused(Parse(file.substr(0, file.size() - 30)), "cannot be read"));
+  std::string padded = Sample("jpg");
+  padded.insert(padded.find("\xff\xdb"), 3, '\0');
+  EXPECT_EQ(CellsOf(Must(Parse(padded)), "image"), CellsOf(Must(Parse(Sample("jpg"))), "image"));
+  EXPECT_TRUE(Refused(Parse(padded.substr(0, padded.size() - 30)), "cut short"));
   std::string huge = Sample("jpg");
   huge.replace(huge.find("\xff\xc0") + 5, 4, "\x40\0\x40\0"s);
   EXPECT_TRUE(Refused(Parse(huge), "16384 x 16384 pixels is past the limit"));
@@ -258,6 +264,7 @@ TEST(TypedColumns, TakeWordsOnlyIfTheyAreSound) {
 
 TEST(TensorColumns, GetTheirTypeFromTheirCells) {
   EXPECT_EQ(KindOf({"[1, 2]", "null", "[3, null]"}), "VECTOR 2");
+  EXPECT_EQ(KindOf({R"(["", "NaN", 1])"}), "VECTOR 3");
   EXPECT_EQ(KindOf({List(31, "1")}), "VECTOR 31");
   EXPECT_EQ(KindOf({List(32, "1")}), "SEQUENCE 32 1");
   EXPECT_EQ(KindOf({"[0.5]", "[]", "[1, 2, 3]"}), "SEQUENCE 3 1");
@@ -321,8 +328,9 @@ TEST(TensorColumns, AreInputsAndNothingElse) {
   const TextTable table = Must(Parse(Sample("npy")));
   for (const char* use : {"label: curve", "weight: curve", "group: curve", "order_by: curve",
                           "columns: {curve: number}"}) {
-    EXPECT_TRUE(Refused(PrepareDataset(table, Spec(use)), "'curve' holds arrays")) << use;
+    EXPECT_TRUE(Refused(PrepareDataset(table, Spec(use)), "'curve' holds ")) << use;
   }
+  EXPECT_TRUE(Refused(PrepareDataset(Curves(20), Spec("label: x")), "'x' holds tensors"));
   EXPECT_TRUE(Refused(PrepareDataset(Curves(20), Spec("columns: {x: {monotone: increasing}}")),
                       "several values"));
 }
