@@ -37,6 +37,7 @@ accrete_library(search
   SOURCES generators/family.cc
           generators/cnn.cc
           generators/cnn_design.cc generators/forecast.cc generators/generator.cc
+          generators/lanes.cc
           generators/portfolio.cc generators/recipes.cc generators/sizing.cc generators/variations.cc
           search/bounds.cc search/candidates.cc search/feasibility.cc search/pool.cc search/recipe.cc
           search/search.cc search/search_closing.cc search/search_mixing.cc search/search_model.cc

@@ -7,6 +7,22 @@
 
 namespace accrete {
 
+namespace {
+
+std::vector<Inputs::Use> ListUses(const std::set<int>& features,
+                                  const std::vector<std::set<int>>& inputs_of) {
+  std::map<int, std::vector<int>> read;
+  for (const int feature : features) {
+    for (const int input : inputs_of[feature]) read[input].push_back(feature);
+  }
+  std::vector<Inputs::Use> uses;
+  uses.reserve(read.size());
+  for (auto& [input, own] : read) uses.push_back({input, std::move(own)});
+  return uses;
+}
+
+}  // namespace
+
 Inputs::Inputs(const Model& model) {
   std::vector<int> of_column;
   for (const v1::Column& column : model.schema().columns()) {
@@ -34,16 +50,9 @@ Inputs::Inputs(const Model& model) {
   }
 
   for (size_t fold = 0; fold < model.weights().size(); ++fold) {
-    std::map<int, std::vector<int>> read;
-    for (const int place : predictor.PlacesOf(fold)) {
-      for (const int input : of_feature[feature_at[place]]) {
-        std::vector<int>& features = read[input];
-        if (features.empty() || features.back() != feature_at[place])
-          features.push_back(feature_at[place]);
-      }
-    }
-    std::vector<Use>& uses = uses_.emplace_back();
-    for (auto& [input, features] : read) uses.push_back({input, std::move(features)});
+    std::set<int> features;
+    for (const int place : predictor.PlacesOf(fold)) features.insert(feature_at[place]);
+    uses_.push_back(ListUses(features, of_feature));
   }
 }
 

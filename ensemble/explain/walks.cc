@@ -120,21 +120,22 @@ void Walks::AddShares(size_t fold_model, const Table& table, SwappableRows rows,
   std::vector<const Inputs::Use*> order;
   for (const Inputs::Use& use : inputs_.UsesOf(fold_model)) order.push_back(&use);
 
+  std::vector<double> before = whole;
+  const auto credit = [&](int input, std::vector<double> after, double share) {
+    for (size_t row = 0; row < after.size(); ++row)
+      shares.contributions[row][input] += share * (after[row] - before[row]);
+    before = std::move(after);
+  };
   for (size_t walk = first; walk < first + count; ++walk) {
     Random(DeriveSeed(walk, "order")).Shuffle(order);
-    std::vector<double> before = whole;
-    for (const bool returns : {false, true}) {
-      for (const Inputs::Use* use : order) {
-        rows.Swap(inputs_.all()[use->input], returns ? table : TypicalFor(walk, use->input),
-                  use->features);
-        std::vector<double> after = returns && use == order.back() ? whole : run();
-        for (size_t row = 0; row < after.size(); ++row)
-          shares.contributions[row][use->input] +=
-              (returns ? each : -each) / 2 * (after[row] - before[row]);
-        before = std::move(after);
-      }
-      for (size_t row = 0; !returns && row < before.size(); ++row)
-        shares.bases[row] += each * before[row];
+    for (const Inputs::Use* use : order) {
+      rows.Swap(inputs_.all()[use->input], TypicalFor(walk, use->input), use->features);
+      credit(use->input, run(), -each / 2);
+    }
+    for (size_t row = 0; row < before.size(); ++row) shares.bases[row] += each * before[row];
+    for (const Inputs::Use* use : order) {
+      rows.Swap(inputs_.all()[use->input], table, use->features);
+      credit(use->input, use == order.back() ? whole : run(), each / 2);
     }
   }
 }

@@ -8,9 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "ensemble/generators/cnn_design.h"
 #include "ensemble/generators/forecast.h"
-#include "ensemble/generators/recipes.h"
-#include "ensemble/generators/sizing.h"
 #include "proto/spec/resolve.h"
+#include "subnetworks/training/net_outline.h"
 
 namespace accrete {
 namespace {
@@ -21,7 +20,7 @@ constexpr std::array kTrialShares = {0.06, 0.1};
 constexpr double kShareOfTheRest = 0.92;
 // Tasks may take this many times their forecast before they are cut short.
 constexpr double kSlack = 1.5;
-constexpr double kShareForTrees = 0.08;
+constexpr double kMostBatchBytes = 1e9;
 // Of a bound on the model, for one member.
 constexpr double kLargestMemberShare = 0.4;
 constexpr int kMostEpochs = 100;
@@ -52,13 +51,11 @@ class Planner {
     const bool is_trial = history_.iteration < std::ssize(kTrialShares);
     double room = std::min(is_trial ? kTrialShares[history_.iteration] * total_ : HUGE_VAL,
                            kShareOfTheRest * left_);
-    if (history_.iteration == 1) AddTrees();
     const std::vector<CnnDesign> designs = ChooseDesigns(is_trial);
     const auto count = static_cast<double>(designs.size());
     // A task cannot spread over several slots.
     room = std::min(room / count, room / slots_ * shape_.folds());
-    for (const CnnDesign& design : designs)
-      Add(Largest(design, room), design.is_flat ? "net" : "cnn");
+    for (const CnnDesign& design : designs) Add(Largest(design, room));
     proposal_.time_share = std::max(kSlack * std::max(planned_, slots_ * longest_) / total_, 0.05);
     return std::move(proposal_);
   }
@@ -103,24 +100,42 @@ class Planner {
     return static_cast<int>(std::clamp(examples / shape_.training_rows(), 1.0, 12.0 + 6 * size));
   }
 
-  bool Fits(const v1::Builder& builder, double seconds) const {
+  bool Fits(const v1::Builder& builder, double seconds = HUGE_VAL) const {
     const Estimate cost = forecast_.AllFolds(builder);
     const auto is_within = [](double value, double bound) {
       return bound == 0 || value <= kLargestMemberShare * bound;
     };
     return cost.seconds <= seconds &&
+           EstimateBatchMemory(builder.net(), shape_.schema, shape_.head) <= kMostBatchBytes &&
            is_within(cost.bytes, static_cast<double>(history_.bounds.bytes())) &&
            is_within(cost.latency, history_.bounds.latency());
   }
 
+  // Where the bounds admit not even the smallest, it gives up its convolutions, and then its hidden
+  // layer. A head without labels needs both.
+  v1::Builder Make(const CnnDesign& design, int size, int epochs) const {
+    v1::Builder builder = MakeCnn(design, size, epochs, spec_, shape_);
+    if (size > 0 || HasPartWithoutLabels(shape_.head) || Fits(builder)) return builder;
+    v1::NetRecipe& net = *builder.mutable_net();
+    net.clear_convolutions();
+    if (!Fits(builder)) {
+      net.clear_hidden();
+      net.clear_activation();
+      net.clear_dropout();
+    }
+    builder.clear_complexity();
+    return ResolveBuilder(builder);
+  }
+
   v1::Builder Largest(const CnnDesign& design, double seconds) const {
-    const auto make = [&](int size, int epochs) {
-      return MakeCnn(design, size, epochs, spec_, shape_);
-    };
+    const auto make = [&](int size, int epochs) { return Make(design, size, epochs); };
     // Sizes open up one by one, so that a long search on few rows has many members.
     int size =
         std::min(3 + history_.iteration + (shape_.training_rows() < 10'000 ? 0 : 2), kCnnSizes - 1);
     while (size > 0 && !Fits(make(size, FewestEpochs(size)), seconds)) --size;
+    // Without measured times, a featurizer's cost is only a guess.
+    if (!history_.budget && shape_.has_featurizer)
+      return make(kCnnSizes / 2, FewestEpochs(kCnnSizes / 2));
     int epochs = 1;
     for (int step = 64; step > 0; step /= 2) {
       if (epochs + step <= kMostEpochs &&
@@ -137,24 +152,8 @@ class Planner {
     return ResolveBuilder(builder);
   }
 
-  // For the table's other columns.
-  void AddTrees() {
-    v1::Builder trees = BoostedTreesRecipes(shape_).front().builder;
-    const auto& without = spec_.generator().portfolio().without();
-    if (!shape_.HasFlatColumns() || HasPartWithoutLabels(shape_.head) || !Allows(spec_, trees) ||
-        std::ranges::count(without, v1::GeneratorSpec::Portfolio::BOOSTED_TREES) > 0) {
-      return;
-    }
-    const auto share = [](double bound) {
-      return bound > 0 ? kLargestMemberShare * bound : HUGE_VAL;
-    };
-    const Estimate room{kShareForTrees * total_,
-                        share(static_cast<double>(history_.bounds.bytes())),
-                        share(history_.bounds.latency())};
-    Add(ShrinkToFit(std::move(trees), room, forecast_, shape_), "trees");
-  }
-
-  void Add(v1::Builder builder, absl::string_view stem) {
+  void Add(v1::Builder builder) {
+    const char* stem = builder.net().has_convolutions() ? "cnn" : "dense";
     const double seconds = forecast_.AllFolds(builder).seconds;
     planned_ += seconds;
     longest_ = std::max(longest_, seconds / shape_.folds());

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "proto/spec/resolve.h"
+#include "subnetworks/training/net_outline.h"
 #include "table/tensor.h"
 
 namespace accrete {
@@ -17,6 +18,10 @@ struct Size {
 };
 constexpr std::array<Size, kCnnSizes> kSizes = {
     {{4, 1}, {8, 1}, {16, 1}, {16, 2}, {24, 2}, {32, 2}, {48, 2}, {64, 2}}};
+
+// A smaller batch would save nothing, as it fills a vector register anyway.
+constexpr int kFewestInABatch = 16;
+constexpr double kUsualBatchBytes = 250e6;
 
 bool HasHead(const TableShape& shape, v1::Head::Kind kind) {
   return std::ranges::any_of(PartsOf(shape.head),
@@ -53,7 +58,7 @@ bool NeedsConvolutions(const TableShape& shape) {
 // A head without labels is to give its cell back as it is.
 bool MayProcess(const v1::JobSpec& spec, const TableShape& shape) {
   return spec.generator().cnn().processors().empty() && !HasPartWithoutLabels(shape.head) &&
-         NeedsConvolutions(shape);
+         (NeedsConvolutions(shape) || (shape.has_featurizer && HasImages(shape)));
 }
 
 int UsualWindow(const TableShape& shape) {
@@ -129,6 +134,8 @@ CnnDesign CnnDesign::Of(const v1::Builder& builder, const TableShape& shape) {
 }
 
 std::vector<CnnDesign> FirstDesigns(const v1::JobSpec& spec, const TableShape& shape) {
+  if (!NeedsConvolutions(shape) && MayProcess(spec, shape))
+    return {{.is_flat = true}, {.is_flat = true, .flips = true}};
   if (!NeedsConvolutions(shape)) return {{.is_flat = true}};
   if (HasHead(shape, v1::Head::NEXT_STEP)) return {{}, {.has_wide_windows = true}};
   if (HasImages(shape)) return {{}, {.pools = true}};
@@ -145,12 +152,18 @@ std::vector<CnnDesign> DesignsNear(const CnnDesign& design, const v1::JobSpec& s
   const auto toggle = [&](bool CnnDesign::*choice) {
     near.emplace_back(design).*choice = !(design.*choice);
   };
-  if (!NeedsConvolutions(shape)) return near;
+  if (!NeedsConvolutions(shape)) {
+    if (MayProcess(spec, shape)) toggle(&CnnDesign::flips);
+    return near;
+  }
   if (MayProcess(spec, shape)) {
     if (!design.is_flat) toggle(&CnnDesign::flips);
     toggle(&CnnDesign::standardizes_cells);
   }
-  if (design.is_flat) return near;
+  if (design.is_flat) {
+    near.insert(near.begin(), {.pools = true, .standardizes_cells = design.standardizes_cells});
+    return near;
+  }
   if (!HasHead(shape, v1::Head::NEXT_STEP)) toggle(&CnnDesign::pools);
   toggle(&CnnDesign::has_wide_windows);
   return near;
@@ -168,6 +181,9 @@ v1::Builder MakeCnn(const CnnDesign& design, int size, int epochs, const v1::Job
   if (net.processors().empty() && !HasPartWithoutLabels(shape.head) && shape.HasPositions())
     ChooseProcessors(design, shape, net);
   ChooseHidden(kSizes[size], shape, net);
+  while (net.batch_size() > kFewestInABatch &&
+         EstimateBatchMemory(net, shape.schema, shape.head) > kUsualBatchBytes)
+    net.set_batch_size(net.batch_size() / 2);
   // Long steps would undo what a featurizer has learned.
   net.mutable_optimizer()->set_learning_rate(spec.featurizer().fine_tune() ? 0.002
                                              : design.is_flat              ? 0.003

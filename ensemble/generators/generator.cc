@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "ensemble/generators/cnn.h"
+#include "ensemble/generators/lanes.h"
 #include "ensemble/generators/portfolio.h"
 #include "proto/spec/resolve.h"
 
@@ -34,6 +35,7 @@ Proposal Generate(const v1::JobSpec& spec, const SearchHistory& history,
   const v1::GeneratorSpec& generator = spec.generator();
   if (!proposal.entries.empty() || generator.has_user()) return proposal;
   if (generator.has_simple_dnn()) return ProposeSimpleDnn(generator.simple_dnn(), history);
+  if (HasTwoLanes(spec, history.shape)) return ProposeInLanes(spec, history);
   if (GrowsCnns(spec, history.shape)) return ProposeCnns(spec, history);
   if (!generator.has_pool()) return ProposePortfolio(spec, history);
   for (const v1::Builder& builder : generator.pool().builders()) {

@@ -17,9 +17,9 @@ bool IsProduct(const v1::Layer& layer) { return layer.has_dense() || layer.has_c
 // Each layer comes after those that it reads, so one pass backwards finds them all.
 std::set<std::string> LayersNeeded(const v1::Graph& graph, const std::string& name) {
   std::set<std::string> needed = {name};
-  for (auto layer = graph.layers().rbegin(); layer != graph.layers().rend(); ++layer) {
-    if (needed.contains(layer->name()))
-      needed.insert(layer->inputs().begin(), layer->inputs().end());
+  for (int place = graph.layers_size() - 1; place >= 0; --place) {
+    const v1::Layer& layer = graph.layers(place);
+    if (needed.contains(layer.name())) needed.insert(layer.inputs().begin(), layer.inputs().end());
   }
   return needed;
 }
@@ -94,10 +94,11 @@ bool HasLearned(const v1::Graph& graph, const std::string& layer) {
 
 std::string LayerUnderOutput(const v1::Graph& graph) {
   std::string name = graph.outputs().empty() ? "" : graph.outputs(0).layer();
-  for (auto layer = graph.layers().rbegin(); layer != graph.layers().rend(); ++layer) {
-    if (layer->name() != name || layer->inputs().empty()) continue;
-    name = layer->inputs(0);
-    if (IsProduct(*layer)) return name;
+  for (int place = graph.layers_size() - 1; place >= 0; --place) {
+    const v1::Layer& layer = graph.layers(place);
+    if (layer.name() != name || layer.inputs().empty()) continue;
+    name = layer.inputs(0);
+    if (IsProduct(layer)) return name;
   }
   return "";
 }

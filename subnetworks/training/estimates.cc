@@ -76,7 +76,8 @@ double CountTensorValues(const TableShape& shape) {
 
 Estimate EstimateTensorNet(const v1::NetRecipe& recipe, const TableShape& shape, double rows,
                            std::optional<double> steps) {
-  // A coordinator does not read the featurizer. Measured times soon correct this guess.
+  // A coordinator does not read the featurizer. Under a time limit, measured times correct this
+  // guess.
   constexpr NetSize kUsualFeaturizer{.parameters = 2e5, .multiplications = 3e6, .values = 4e4};
   NetSize size = OutlineNet(recipe, shape.schema, shape.head).value_or(NetSize());
   if (shape.has_featurizer) {
@@ -249,8 +250,11 @@ double EstimateTrainingMemory(const v1::Builder& builder, const TableShape& shap
   // The parameters, their gradients, two running averages and the best state.
   constexpr double kCopiesOfANet = 5;
   const auto fields = static_cast<double>(FieldsOf(shape.schema).size());
+  const double batch = builder.has_net() && shape.HasPositions()
+                           ? EstimateBatchMemory(builder.net(), shape.schema, shape.head)
+                           : 0;
   return EstimateTableMemory(shape) + sizeof(float) * fields * TrainingRows(builder, shape) +
-         (builder.has_net() ? kCopiesOfANet * EstimateFold(builder, shape).bytes : 0);
+         batch + (builder.has_net() ? kCopiesOfANet * EstimateFold(builder, shape).bytes : 0);
 }
 
 double TrainingRows(const v1::Builder& builder, const TableShape& shape) {

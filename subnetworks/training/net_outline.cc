@@ -54,4 +54,12 @@ absl::StatusOr<NetSize> OutlineNet(const v1::NetRecipe& recipe, const v1::Schema
   return MeasureNet(graph);
 }
 
+double EstimateBatchMemory(const v1::NetRecipe& recipe, const v1::Schema& schema,
+                           const v1::Head& head) {
+  // Each value has a gradient, but some layers work in place.
+  constexpr double kBytesPerValue = 1.5 * sizeof(float);
+  const auto columns = static_cast<double>(kernels::RoundUpToLanes(recipe.batch_size()));
+  return kBytesPerValue * columns * OutlineNet(recipe, schema, head).value_or(NetSize()).values;
+}
+
 }  // namespace accrete

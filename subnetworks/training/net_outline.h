@@ -29,6 +29,10 @@ absl::StatusOr<NetSize> MeasureNet(const v1::Graph& graph);
 absl::StatusOr<NetSize> OutlineNet(const v1::NetRecipe& recipe, const v1::Schema& schema,
                                    const v1::Head& head);
 
+// About the bytes of a batch's values and their gradients. 0 if the net has no outline.
+double EstimateBatchMemory(const v1::NetRecipe& recipe, const v1::Schema& schema,
+                           const v1::Head& head);
+
 }  // namespace accrete
 
 #endif  // ACCRETE_SUBNETWORKS_TRAINING_NET_OUTLINE_H_

@@ -12,6 +12,7 @@
 #include "subnetworks/training/net_outline.h"
 #include "subnetworks/training/net_trainer.h"
 #include "subnetworks/training/pilot.h"
+#include "subnetworks/training/varied_featurizer.h"
 #include "table/encode/tree_inputs.h"
 
 namespace accrete {
@@ -71,8 +72,11 @@ absl::StatusOr<std::unique_ptr<NetRun>> NetRun::Start(const v1::NetRecipe& recip
                                                       const v1::Link& link,
                                                       const FoldInputs& inputs, int parts) {
   ASSIGN_OR_RETURN(FrozenLayers frozen, FrozenLayers::Of(inputs.elders, inputs.elders_drop_out));
-  if (const Dataset& dataset = inputs.dataset(); dataset.featurizer.size() > 0)
-    RETURN_IF_ERROR(At("the featurizer", frozen.AddFeaturizer(dataset.featurizer, dataset.schema)));
+  if (const Dataset& dataset = inputs.dataset(); dataset.featurizer.size() > 0) {
+    ASSIGN_OR_RETURN(const Blob varied,
+                     At("the featurizer", VaryFeaturizer(dataset, recipe.processors())));
+    RETURN_IF_ERROR(At("the featurizer", frozen.AddFeaturizer(varied, dataset.schema)));
+  }
   FeatureList features;
   Net net;
   ASSIGN_OR_RETURN(net.graph, BuildNet(recipe, inputs, frozen, features));

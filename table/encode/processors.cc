@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <vector>
 
 #include "base/random.h"
@@ -14,10 +15,13 @@ namespace {
 
 using v1::Processor;
 
+constexpr int kStepsForAShift = 10;
+
 // One cell on its way through the processors. A sequence is as wide as it is long.
 class Workpiece {
  public:
-  void Load(const TensorCell& cell) {
+  void Load(const TensorCell& cell, bool is_sequence) {
+    grid_.set_is_sequence(is_sequence);
     Reshape(static_cast<int>(cell.height), static_cast<int>(cell.width));
     grid_.set_channels(static_cast<int>(cell.channels));
     values_.resize(cell.size());
@@ -51,7 +55,11 @@ class Workpiece {
       }
       case Processor::RANDOM_SHIFT: {
         const int top = draw(-step.height(), step.height());
-        return Cut(top, draw(-step.width(), step.width()), grid_.height(), grid_.width());
+        // A short sequence must not be shifted out of itself.
+        const int reach = grid_.is_sequence()
+                              ? std::min(step.width(), grid_.width() / kStepsForAShift)
+                              : step.width();
+        return Cut(top, draw(-reach, reach), grid_.height(), grid_.width());
       }
       default:
         if (draw(0, 1) == 1) Flip(step.kind() == Processor::RANDOM_MIRROR);
@@ -89,29 +97,42 @@ class Workpiece {
     }
   }
 
+  // Of a term of a channel's finite values. NaN if it has none.
+  template <typename Term>
+  double MeanOf(size_t channel, Term term) const {
+    double sum = 0;
+    double count = 0;
+    for (size_t i = channel; i < values_.size(); i += channels()) {
+      if (!std::isfinite(values_[i])) continue;
+      sum += term(values_[i]);
+      ++count;
+    }
+    return sum / count;
+  }
+
   void Standardize() {
     for (size_t k = 0; k < channels(); ++k) {
-      const auto mean_of = [&](auto term) {
-        double sum = 0;
-        double count = 0;
-        for (size_t i = k; i < values_.size(); i += channels()) {
-          if (!std::isfinite(values_[i])) continue;
-          sum += term(values_[i]);
-          ++count;
-        }
-        return sum / count;
-      };
-      const double mean = mean_of([](double value) { return value; });
+      const double mean = MeanOf(k, std::identity());
       const double variance =
-          mean_of([&](double value) { return (value - mean) * (value - mean); });
+          MeanOf(k, [&](double value) { return (value - mean) * (value - mean); });
       const double factor = variance > 0 ? 1 / std::sqrt(variance) : 0;
       for (size_t i = k; i < values_.size(); i += channels())
         values_[i] = static_cast<float>((values_[i] - mean) * factor);
     }
   }
 
+  // With their channel's mean, as a 0 could be far from values that are not centred yet.
+  void FillGaps() {
+    for (size_t k = 0; k < channels(); ++k) {
+      const auto mean = static_cast<float>(MeanOf(k, std::identity()));
+      for (size_t i = k; i < values_.size(); i += channels()) {
+        if (!std::isfinite(values_[i])) values_[i] = mean;
+      }
+    }
+  }
+
   void Resize(int height, int width) {
-    Change(Tame);
+    FillGaps();
     const v1::Grid before = grid_;
     Reshape(height, width);
     spare_.resize(SizeOf(grid_));
@@ -201,7 +222,7 @@ void Process(const v1::Feature::Tensor& feature, const TensorCell& cell,
              std::optional<uint64_t> noise, std::span<float> out) {
   if (cell.size() == 0) return std::fill(out.begin(), out.end(), 0.0F);
   thread_local Workpiece piece;
-  piece.Load(cell);
+  piece.Load(cell, feature.grid().is_sequence());
   Random random(noise.value_or(0));
   for (const Processor& step : feature.processors()) piece.Apply(step, noise ? &random : nullptr);
   std::fill(std::ranges::copy(piece.Finish(), out.begin()).out, out.end(), 0.0F);

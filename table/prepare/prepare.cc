@@ -36,6 +36,8 @@ absl::StatusOr<std::vector<size_t>> ChooseColumns(const TextTable& text, const v
   // New rows will be of new groups, so a group's name would only be learned by heart.
   if (spec.has_group()) excluded.insert(spec.group());
   if (!spec.weight().empty()) excluded.insert(spec.weight());
+  // New pictures will not come sorted into a folder for each class.
+  if (std::ranges::count(text.types, TextTable::Type::kFileName) > 0) excluded.insert("label");
   for (const std::string& name : spec.ignore()) {
     if (std::ranges::count(text.names, name) == 0) return At("--ignore", text.Find(name).status());
     excluded.insert(name);

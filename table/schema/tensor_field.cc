@@ -44,7 +44,7 @@ absl::StatusOr<Words> FitSequence(const TensorCell& cell, const v1::Grid& grid) 
   if (std::cmp_less_equal(steps, grid.width())) return Reshape(cell, 1, steps, channels);
   return BadInput("it has ", steps, " steps, but the column has at most ", grid.width(),
                   "; shorten it, or fit with `shape: [", steps, ", ", channels,
-                  "]` for the column in a spec");
+                  "]` for the column in a spec, or with more steps if other rows are longer still");
 }
 
 // The image's values position by position, in so many channels: its own, or 1 for 3 or 3 for 1.

@@ -15,6 +15,7 @@ namespace {
 
 constexpr uint32_t kFewestSteps = 32;
 constexpr uint32_t kLongestSide = 64;
+constexpr uint32_t kMostOblong = 4;  // Anything longer is more like steps of a few channels.
 
 // Of the cells that are no gaps.
 struct Survey {
@@ -25,7 +26,8 @@ struct Survey {
       ++sizes[static_cast<uint32_t>(cell.size())];
       are_flat &= IsFlat(cell);
       has_three_dimensions |= cell.height > 1;
-      are_like_grey_images &= std::min(cell.width, cell.channels) > kMostColourChannels &&
+      const auto [shorter, longer] = std::minmax(cell.width, cell.channels);
+      are_like_grey_images &= shorter > kMostColourChannels && longer <= kMostOblong * shorter &&
                               (cell.has_bytes || cell.width == cell.channels);
       if (!IsFlat(cell)) ++step_sizes[static_cast<uint32_t>(cell.size() / StepsOf(cell))];
     }
@@ -69,7 +71,11 @@ v1::Column::Type ChooseType(const TensorValues& values, const Survey& survey,
 
 std::vector<size_t> SequenceShape(const Survey& survey) {
   const size_t channels = survey.are_flat ? 1 : Commonest(survey.step_sizes);
-  return {(survey.largest() + channels - 1) / channels, channels};
+  const size_t steps = (survey.largest() + channels - 1) / channels;
+  // Where one cell alone is the longest, some later one will be longer still.
+  const bool is_open_ended = survey.sizes.size() > 1 && survey.sizes.rbegin()->second == 1;
+  const size_t roomy = steps + steps / 4;
+  return {is_open_ended && roomy * channels <= kLargestTensor ? roomy : steps, channels};
 }
 
 std::vector<size_t> ImageShape(const TensorValues& values) {
@@ -91,7 +97,12 @@ std::vector<size_t> ImageShape(const TensorValues& values) {
 
 bool AreSetsOfCodes(const TensorValues& values) {
   const Survey survey(values);
-  if (!survey.are_flat || survey.sizes.size() < 2 || survey.largest() >= kFewestSteps) return false;
+  if (!survey.are_flat || survey.sizes.empty() || survey.largest() >= kFewestSteps ||
+      (survey.sizes.size() == 1 && survey.largest() > 1)) {
+    return false;
+  }
+  constexpr size_t kCellsForARepeat = 20;
+  size_t repeats = 0;
   for (size_t i = 0; i < values.size(); ++i) {
     std::vector<float> codes(values[i].size());
     values[i].CopyTo(codes.data());
@@ -99,9 +110,9 @@ bool AreSetsOfCodes(const TensorValues& values) {
       return false;
     // Large codes may differ by less than floats do.
     std::erase_if(codes, [](float code) { return code >= 0x1p24F; });
-    if (std::set(codes.begin(), codes.end()).size() < codes.size()) return false;
+    if (std::set(codes.begin(), codes.end()).size() < codes.size()) ++repeats;
   }
-  return true;
+  return repeats <= values.size() / kCellsForARepeat;
 }
 
 absl::StatusOr<v1::Column> InferTensorColumn(const TensorValues& values,

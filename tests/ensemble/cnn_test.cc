@@ -136,6 +136,29 @@ TEST(CnnGenerator, KeepsToBoundsOnTheModel) {
   EXPECT_LT(Forecast(history).AllFolds(Propose(Spec(), history).entries[0].builder).bytes, 400'000);
 }
 
+TEST(CnnGenerator, FallsBackOnALinearModelUnderATightBound) {
+  const TableShape shape = ImagesOf(1000);
+  SearchHistory history{shape};
+  history.bounds.set_latency(20e-6);
+  const v1::Builder builder = Propose(Spec(), history).entries[0].builder;
+  EXPECT_TRUE(builder.net().hidden().empty() && !builder.net().has_convolutions());
+}
+
+TEST(CnnGenerator, LeavesATablesOtherColumnsToThePortfolio) {
+  const TableShape shape = ShapeOf(HeaderOf(DatasetOf(LightCurvesCsv(100))));
+  std::vector<std::string> kinds;
+  for (const auto& [builder, give_up_loss] :
+       Propose(Spec(), {.shape = shape, .iteration = 1}).entries) {
+    kinds.emplace_back(!builder.has_net()                 ? "trees"
+                       : builder.net().has_convolutions() ? "cnn"
+                                                          : "net");
+    if (builder.name() == "deep_net") {
+      EXPECT_THAT(builder.columns(), ElementsAre("brightness"));
+    }
+  }
+  EXPECT_THAT(kinds, testing::IsSupersetOf({"trees", "cnn", "net"}));
+}
+
 TEST(CnnSpec, ThatDoesNotSuitTheTableIsRefused) {
   const auto check = [](const std::string& csv, const std::string& yaml) -> absl::Status {
     ASSIGN_OR_RETURN(v1::JobSpec spec, ParseSpec("label: y\n" + yaml));

@@ -118,6 +118,16 @@ TEST(Processors, KeepASequenceWithinItsLength) {
   EXPECT_THAT(Processed(kSequence, {}, "{resize: 2}"), ElementsAre(0, 0, 0, 0, 0));
 }
 
+TEST(Processors, ShiftASequenceByATenthAtMost) {
+  const v1::Column roomy = ColumnOf(v1::Column::SEQUENCE, {500, 1});
+  EXPECT_EQ(AllOutcomes(roomy, Floats(20, 1), "{random_shift: 40}").size(), 5);
+}
+
+TEST(Processors, ResizeAGapToNoOutlier) {
+  EXPECT_THAT(Processed(kSequence, {10, 12, NAN, 12}, "{resize: 1}, standardize"),
+              ElementsAre(0, 1, 1));
+}
+
 TEST(Processors, ThatDoNotSuitTheColumnAreRefused) {
   EXPECT_TRUE(Refused(FeatureFor(kImage, "cast, {crop: 3}", false),
                       "processors[1] on 'x': it reaches past cells of 2 x 4"));
