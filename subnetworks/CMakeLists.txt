@@ -49,5 +49,6 @@ accrete_library(training
           training/net_outline.cc training/net_run.cc training/net_trainer.cc training/optimizer.cc
           training/pilot.cc training/random_tree.cc training/replica_trainer.cc
           training/step_timer.cc training/trainer.cc training/tree_features.cc
+          training/varied_featurizer.cc
   PUBLIC accrete_subnetworks
   PRIVATE accrete_spec PkgConfig::xgboost nlohmann_json::nlohmann_json)

@@ -233,6 +233,15 @@ TEST(ImageTransferTest, TheNewJobReadsImagesAsTheEarlierOneDid) {
   EXPECT_EQ(Embed(folder, "new few.jsonl --layer featurizer/dense_0"),
             Embed(folder, "source few.jsonl"));
 
+  const auto predictions = [&](const std::string& processors) {
+    folder.Write("new.yaml", OneNet("{hidden: [], epochs: 5, processors: [" + processors + "]}"));
+    Succeed(folder, "fit few.jsonl --label early --featurizer source --spec new.yaml --out varied");
+    return Succeed(folder, "predict varied few.jsonl").out;
+  };
+  // A recipe's shifts and flips reach the featurizer's column, and its scaling does not.
+  EXPECT_NE(predictions("{random_flip: vertical}"), predictions(""));
+  EXPECT_EQ(predictions("{scale: 2}"), predictions(""));
+
   Succeed(folder, "fit few.jsonl --like source --out again");
   EXPECT_THAT(Succeed(folder, "inspect again").out, HasSubstr("convolutions 4, then net 8"));
   ExpectRefusal(folder, "export source --onnx source.onnx", "'picture'; run this model with");
