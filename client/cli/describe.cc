@@ -169,7 +169,7 @@ std::string DescribeEnsemble(const v1::Manifest& manifest) {
           ? ". None earned any weight, so it predicts the same for every row.\n"
           : ":\n" + Tabulate(grid),
       manifest.split().kind() == v1::Split::NONE ? "Score on " : "Held-out score on ",
-      DescribeSplit(manifest.split()), " (± one standard error):\n",
+      DescribeSplit(manifest.split(), JoinHeads(manifest.heads())), " (± one standard error):\n",
       DescribeScores(winner.evaluation()), DescribeRefit(manifest), DescribeGoal(manifest));
 }
 

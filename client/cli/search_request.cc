@@ -34,11 +34,12 @@ absl::Status CheckHeldOut(const SearchFlags& flags, const v1::JobSpec& spec) {
 void NoteHowItWasRead(const v1::JobSpec& spec, const PreparedDataset& prepared) {
   const Dataset& dataset = prepared.dataset;
   const bool is_inferred = spec.heads().empty() && HeadsOf(spec).front().task() == v1::Head::AUTO;
-  Note(absl::StrCat(
-      "Read ", Count(dataset.table.rows, "row"), " with the ", DescribeHead(dataset.head),
-      is_inferred ? "; the task is inferred, and --task overrides it" : "", ".\n",
-      DescribeColumnTypes(dataset.schema), "Validating on ", DescribeSplit(dataset.split), ".",
-      DescribeSampling(dataset.head, dataset.split)));
+  Note(absl::StrCat("Read ", Count(dataset.table.rows, "row"), " with the ",
+                    DescribeHead(dataset.head),
+                    is_inferred ? "; the task is inferred, and --task overrides it" : "", ".\n",
+                    DescribeColumnTypes(dataset.schema), "Validating on ",
+                    DescribeSplit(dataset.split, dataset.head), ".",
+                    DescribeSampling(dataset.head, dataset.split)));
   NoteAll(prepared.notes);
   if (HasMonotoneColumns(spec) && !Allows(spec, spec.LINEAR) && !Allows(spec, spec.BOOSTED_TREES))
     Note("Warning: extra trees do not see monotone columns, so no member will use those.");

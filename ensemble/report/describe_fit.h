@@ -13,7 +13,7 @@ namespace accrete {
 // "number in kg, increasing", or "image of 28 × 28 × 1".
 std::string DescribeType(const v1::Column& column);
 // "8 stratified folds".
-std::string DescribeSplit(const v1::Split& split);
+std::string DescribeSplit(const v1::Split& split, const v1::Head& head);
 // A line on whether the members were trained again with the held-out rows, if the split kept any
 // out of all training.
 std::string DescribeRefit(const v1::Manifest& manifest);

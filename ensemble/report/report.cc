@@ -135,7 +135,7 @@ Json Lines(const std::string& text) {
 Json ValidationJson(const v1::Manifest& manifest, bool is_whole) {
   const v1::Split& split = manifest.split();
   return {{"kind", absl::AsciiStrToLower(v1::Split::Kind_Name(split.kind()))},
-          {"split", DescribeSplit(split)},
+          {"split", DescribeSplit(split, is_whole ? JoinHeads(manifest.heads()) : v1::Head())},
           {"training_rows", split.training_rows()},
           {"held_out_rows", split.held_out_rows()},
           {"has_rare_events", split.has_rare_events()},

@@ -91,7 +91,7 @@ function errorSection(report) {
   const draw = (head) => {
     const { review } = head;
     if (head.kind === "reconstruction" || head.kind === "next_step")
-      return el("p", "It has no label to be plotted against. Its predictions have each row’s error.");
+      return el("p", "It has no label to plot against. Its predictions have each row’s error.");
     if (!review) return el("p", "None of the rows has its label.");
     return [
       sourceLine(report, formatCount(Number(review.rows))),
