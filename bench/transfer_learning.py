@@ -19,11 +19,7 @@ SIDE = 28
 JOB_CLASSES = {1, 4, 6, 7, 9}  # Trouser, coat, shirt, sneaker and boot.
 LABELLED = 500
 SEEDS = range(5)
-# A last hidden layer keeps little but what tells its own classes apart.
-CUTS: dict[str, list[str]] = {
-    "other classes": ["--featurizer-layer", "stage_2"],
-    "other images": [],
-}
+SOURCES = ["other classes", "other images"]
 
 Example = tuple[bytes, int]
 
@@ -72,9 +68,9 @@ class Bench:
 
 def list_starts() -> dict[str, list[str]]:
     starts: dict[str, list[str]] = {"nothing": []}
-    for source, cut in CUTS.items():
-        starts[f"{source}, frozen"] = ["--featurizer", source, *cut]
-        starts[f"{source}, fine-tuned"] = ["--featurizer", source, *cut, "--fine-tune"]
+    for source in SOURCES:
+        starts[f"{source}, frozen"] = ["--featurizer", source]
+        starts[f"{source}, fine-tuned"] = ["--featurizer", source, "--fine-tune"]
     return starts
 
 

@@ -60,7 +60,7 @@ void AddTransferFlags(CLI::App& command, SearchFlags& flags) {
       ->check(NotEmpty);
   command
       .add_option("--featurizer-layer", flags.featurizer_layer,
-                  "The last of those layers; by default all are taken but the output layer")
+                  "The last of those layers; by default the one that `inspect` marks")
       ->type_name("NAME")
       ->check(NotEmpty);
   command.add_flag("--fine-tune", flags.fine_tune, "Train them too; by default they are frozen");
@@ -79,7 +79,7 @@ void AddEmbedCommand(Usage& usage) {
   embed.add_option("ROWS", flags.rows, "Tables with the columns that the layer reads")->required();
   embed
       .add_option("--layer", flags.embed.layer,
-                  "As `inspect` lists them; by default the one that the output layer reads")
+                  "As `inspect` lists them; by default the one that it marks")
       ->type_name("NAME");
   embed
       .add_option("--member", flags.embed.member,

@@ -34,7 +34,9 @@ struct MemberNet {
   bool Has(const std::string& layer) const {
     return std::ranges::count(graph().layers(), layer, &v1::Layer::name) > 0;
   }
+  // Dense layers after convolutions keep little but what tells their own classes apart.
   std::string DefaultLayer() const {
+    if (std::string layer = LayerAfterConvolutions(graph()); !layer.empty()) return layer;
     const std::string layer = LayerUnderOutput(graph());
     return HasLearned(graph(), layer) ? layer : "";
   }

@@ -103,6 +103,17 @@ std::string LayerUnderOutput(const v1::Graph& graph) {
   return "";
 }
 
+std::string LayerAfterConvolutions(const v1::Graph& graph) {
+  std::set<std::string> convolved;
+  for (const v1::Layer& layer : graph.layers()) {
+    const bool follows = std::ranges::any_of(
+        layer.inputs(), [&](const std::string& input) { return convolved.contains(input); });
+    if (follows && layer.has_dense()) return layer.inputs(0);
+    if (follows || layer.has_convolution()) convolved.insert(layer.name());
+  }
+  return "";
+}
+
 SoundNet CutNet(const SoundNet& whole, const std::string& layer) {
   const std::set<std::string> needed = LayersNeeded(whole.net.graph, layer);
   SoundNet part;

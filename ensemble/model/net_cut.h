@@ -30,6 +30,9 @@ bool HasLearned(const v1::Graph& graph, const std::string& layer);
 // none.
 std::string LayerUnderOutput(const v1::Graph& graph);
 
+// What the first dense layer that a convolution leads to reads. Empty if there is none.
+std::string LayerAfterConvolutions(const v1::Graph& graph);
+
 // Only the layers, parameters and features that `layer` needs, which is one of the net's and
 // becomes the only output.
 SoundNet CutNet(const SoundNet& whole, const std::string& layer);

@@ -75,7 +75,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         maximize, minimize: The name of the metric that picks each iteration's winner.
         members: scikit-learn estimators to offer the ensemble, by name.
         featurizer: An earlier model, whose net's lower layers new nets start from.
-        featurizer_layer: The last of those. By default all are taken but the output layer.
+        featurizer_layer: The last of those. By default the one that `embed` gives.
         fine_tune: Whether to train them too.
         connect: A connection file, to fit on that cluster.
         n_jobs: The threads of a local fit. By default one for each core.
@@ -148,7 +148,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def embed(self, X: Any, layer: str | None = None, member: str | None = None) -> Array:
-        """For each row, the values of a net's layer: by default what its output layer reads."""
+        """For each row, the values of a layer: by default the last convolved or hidden one."""
         check_is_fitted(self)
         return self.model_.embed(self._read(X, reset=False)[1], layer, member)
 

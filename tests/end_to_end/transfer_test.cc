@@ -230,7 +230,7 @@ TEST(ImageTransferTest, TheNewJobReadsImagesAsTheEarlierOneDid) {
   // The default generator, and no word on the column.
   Succeed(folder, "fit few.jsonl --label early --featurizer source --iterations 1 --out new");
   EXPECT_THAT(Succeed(folder, "inspect new").out, HasSubstr("image of 6 × 6 × 1"));
-  EXPECT_EQ(Embed(folder, "new few.jsonl --layer featurizer/dense_0"),
+  EXPECT_EQ(Embed(folder, "new few.jsonl --layer featurizer/stage_0"),
             Embed(folder, "source few.jsonl"));
 
   const auto predictions = [&](const std::string& processors) {

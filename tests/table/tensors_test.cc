@@ -283,7 +283,7 @@ TEST(TensorColumns, GetTheirTypeFromTheirCells) {
 TEST(TensorColumns, FollowTheSpec) {
   EXPECT_EQ(KindOf({List(40, "1")}, "type: vector"), "VECTOR 40");
   EXPECT_EQ(KindOf({"[12, 55]", "[7]"}, "type: sequence"), "SEQUENCE 2 1");
-  EXPECT_EQ(KindOf({List(6, "1")}, "shape: [9, 2]"), "SEQUENCE 11 2");
+  EXPECT_EQ(KindOf({List(6, "1")}, "shape: [9, 2]"), "SEQUENCE 9 2");
   EXPECT_EQ(KindOf({List(6, "1")}, "shape: [2, 3, 1]"), "IMAGE 2 3 1");
   EXPECT_EQ(KindOf({InBase64(Sample("png"))}, "shape: [4, 4]"), "IMAGE 4 4 3");
   EXPECT_EQ(KindOf({"[1, 2]"}, "type: text"), "TEXT");
