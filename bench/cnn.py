@@ -40,7 +40,7 @@ NETS = (
 
 
 def accrete_options(net: Net) -> str:
-    kinds = [{"input": {}}]
+    kinds: list[dict[str, object]] = [{"input": {}}]
     for stage in net.stages:
         for filters in stage:
             kinds.append({"convolution": {"filters": filters}})

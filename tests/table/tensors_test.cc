@@ -14,7 +14,7 @@
 namespace accrete {
 namespace {
 
-using std::string_literals::operator""s;
+using namespace std::string_literals;  // NOLINT(google-build-using-namespace)
 using testing::Contains;
 using testing::ElementsAre;
 using testing::EndsWith;
