@@ -53,7 +53,7 @@ def accrete_options(net: Net) -> str:
         {"dense": {"units": net.hidden, "activation": "relu"}},
         {"dense": {}},
     ]
-    layers = [
+    layers: list[dict[str, object]] = [
         {"name": f"layer_{place}", "inputs": [f"layer_{place - 1}"] if place else [], **kind}
         for place, kind in enumerate(kinds)
     ]

@@ -159,8 +159,8 @@ def test_a_featurizer_may_be_a_model_or_its_file(on_pictures, tmp_path):
         tuned = estimator.set_params(featurizer=tmp_path / "source", fine_tune=True)
         tuned.fit(frame, across)
     assert frozen.model_.data == again.model_.data
-    assert (frozen.embed(images, "featurizer/dense_0") == embedding).all()
-    assert (tuned.embed(frame, "featurizer/dense_0") != embedding).any()
+    assert (frozen.embed(images, "featurizer/summary") == embedding).all()
+    assert (tuned.embed(frame, "featurizer/summary") != embedding).any()
     with pytest.raises(InputError, match="model_"):
         AccreteClassifier(featurizer=on_pictures).fit(images, across)
     with pytest.raises(InputError, match="no layer 'top'"):
