@@ -31,10 +31,9 @@ endif()
 
 accrete_library(subnetworks
   SOURCES fold_model.cc forest/forest.cc heads/decision.cc heads/head.cc heads/link.cc
-          heads/separable.cc
-          heads/tensor_heads.cc net/layers.cc
-          net/causality.cc
-          net/grid_layers.cc net/norm_layers.cc net/plan.cc predictor.cc
+          heads/separable.cc heads/tensor_heads.cc
+          net/causality.cc net/graph_measure.cc net/grid_layers.cc net/layers.cc net/norm_layers.cc
+          net/plan.cc net/sound_net.cc predictor.cc
   PUBLIC accrete_table accrete_kernels
   PRIVATE TBB::tbb)
 accrete_library(training

@@ -26,7 +26,7 @@ v1::Builder WithLogLink(v1::Builder builder) {
   return builder;
 }
 
-struct NetOutline {
+struct NetDesign {
   std::string name;
   std::vector<int> hidden;
   v1::DenseLayer::Activation activation = v1::DenseLayer::RELU;
@@ -38,16 +38,16 @@ struct NetOutline {
   double examples = 400'000;  // About how many it sees in training.
 };
 
-v1::Builder MakeNet(const NetOutline& outline, const TableShape& shape) {
+v1::Builder MakeNet(const NetDesign& design, const TableShape& shape) {
   const double rows = shape.training_rows();
   v1::Builder builder;
-  builder.set_name(outline.name);
+  builder.set_name(design.name);
   v1::NetRecipe& net = *builder.mutable_net();
-  net.mutable_hidden()->Assign(outline.hidden.begin(), outline.hidden.end());
-  net.set_activation(outline.activation);
-  net.set_ranks(outline.ranks);
-  if (outline.sigma > 0) net.mutable_periodic()->set_sigma(outline.sigma);
-  net.set_arithmetic(outline.arithmetic);
+  net.mutable_hidden()->Assign(design.hidden.begin(), design.hidden.end());
+  net.set_activation(design.activation);
+  net.set_ranks(design.ranks);
+  if (design.sigma > 0) net.mutable_periodic()->set_sigma(design.sigma);
+  net.set_arithmetic(design.arithmetic);
   net.set_dropout(rows < 100'000 ? 0.12 : 0.03);
   if (!AffordsOneHot(shape)) net.set_max_one_hot(3);
   net.set_input_scale(3);
@@ -55,14 +55,14 @@ v1::Builder MakeNet(const NetOutline& outline, const TableShape& shape) {
   net.set_batch_size(
       static_cast<int>(std::clamp<size_t>(std::bit_floor(shape.rows() / 24), 32, 256)));
   net.set_epochs(static_cast<int>(
-      std::clamp(outline.examples / rows, outline.examples / 40'000, outline.examples / 6000)));
+      std::clamp(design.examples / rows, design.examples / 40'000, design.examples / 6000)));
   net.set_patience(UsualPatience(net));
   net.mutable_schedule()->set_warm_up(0.1);
   net.mutable_schedule()->set_final_factor(0.01);
-  net.mutable_optimizer()->set_learning_rate(outline.learning_rate * (rows < 100'000 ? 1 : 0.5));
+  net.mutable_optimizer()->set_learning_rate(design.learning_rate * (rows < 100'000 ? 1 : 0.5));
   // Decay acts at every step, so longer epochs need less of it to forget at the same pace.
   const double steps = rows / net.batch_size();
-  net.mutable_optimizer()->set_weight_decay(outline.weight_decay * std::min(1.0, 32 / steps));
+  net.mutable_optimizer()->set_weight_decay(design.weight_decay * std::min(1.0, 32 / steps));
   return builder;
 }
 
@@ -75,7 +75,7 @@ void ChooseFeatures(v1::TreeFeatures& features, int arithmetic, int crosses,
   features.set_crosses(crosses);
 }
 
-struct TreesOutline {
+struct TreesDesign {
   std::string name;
   int depth = 0;
   double rate = 0.05;
@@ -85,18 +85,18 @@ struct TreesOutline {
   int crosses = 0;
 };
 
-v1::Builder MakeTrees(const TreesOutline& outline, const TableShape& shape) {
+v1::Builder MakeTrees(const TreesDesign& design, const TableShape& shape) {
   v1::Builder builder;
-  builder.set_name(outline.name);
+  builder.set_name(design.name);
   v1::BoostedTreesRecipe& trees = *builder.mutable_boosted_trees();
-  trees.set_depth(outline.depth);
-  SetRate(trees, outline.rate * (HasManyClasses(shape) ? 4 : 1));
-  trees.set_rows_per_tree(outline.rows_per_tree);
-  trees.set_features_per_split(outline.features_per_split);
+  trees.set_depth(design.depth);
+  SetRate(trees, design.rate * (HasManyClasses(shape) ? 4 : 1));
+  trees.set_rows_per_tree(design.rows_per_tree);
+  trees.set_features_per_split(design.features_per_split);
   trees.set_l2(4);
   // A tiny table could otherwise make no split at all.
   trees.set_min_leaf_weight(std::min(0.3, shape.training_rows() / 100));
-  ChooseFeatures(*trees.mutable_features(), outline.arithmetic, outline.crosses, shape);
+  ChooseFeatures(*trees.mutable_features(), design.arithmetic, design.crosses, shape);
   return builder;
 }
 

@@ -189,19 +189,14 @@ absl::StatusOr<Featurizer> Featurizer::Cut(const ModelFile& file, const v1::Feat
   Featurizer cut;
   cut.member_ = chosen->member;
   cut.width_ = part.widths.back();
-  cut.net_ = std::move(part.net);
-  cut.features_ = std::move(part.features);
-
   const v1::Schema& whole = file.manifest.schema();
-  const std::vector<Field> fields = FieldsOf(whole);
   std::map<int, int> column_of;
-  for (const v1::Feature& feature : cut.features_) {
-    for (const int field : SourceFields(feature)) column_of[fields[field].column] = 0;
-  }
-  for (auto& [column, place] : column_of) {
-    place = cut.schema_.columns_size();
+  for (const int column : part.ColumnsIn(whole)) {
+    column_of[column] = cut.schema_.columns_size();
     *cut.schema_.add_columns() = whole.columns(column);
   }
+  cut.net_ = std::move(part.net);
+  cut.features_ = std::move(part.features);
   MoveFeatures(whole, cut.schema_, column_of, cut.features_);
 
   cut.runner_ = std::make_shared<Runner>(cut.schema_);

@@ -1,12 +1,10 @@
 #include "ensemble/model/net_cut.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <utility>
+#include <vector>
 
-#include "base/status.h"
-#include "subnetworks/net/plan.h"
 #include "table/encode/encoder.h"
 
 namespace accrete {
@@ -22,20 +20,6 @@ std::set<std::string> LayersNeeded(const v1::Graph& graph, const std::string& na
     if (needed.contains(layer.name())) needed.insert(layer.inputs().begin(), layer.inputs().end());
   }
   return needed;
-}
-
-// The graph compiles.
-std::vector<int> WidthsOf(const v1::Graph& graph) {
-  std::map<std::string, v1::Grid> grids;
-  std::vector<int> widths;
-  for (const v1::Layer& layer : graph.layers()) {
-    std::vector<v1::Grid> inputs;
-    for (const std::string& name : layer.inputs()) inputs.push_back(grids[name]);
-    const std::unique_ptr<Layer> made = *MakeLayer(layer, inputs);
-    grids[layer.name()] = made->grid();
-    widths.push_back(static_cast<int>(made->sizes().width));
-  }
-  return widths;
 }
 
 // Keeps the features that the graph's input layers read, and points those at their new places.
@@ -63,27 +47,6 @@ std::vector<v1::Feature> KeepFeatures(const std::vector<v1::Feature>& all, v1::G
 }
 
 }  // namespace
-
-absl::StatusOr<SoundNet> SoundNet::Of(const FoldModel& model, const v1::Schema& schema) {
-  SoundNet sound{.net = std::get<Net>(model.family)};
-  const std::vector<Field> fields = FieldsOf(schema);
-  int64_t width = 0;
-  for (const Blob& packed : model.features) {
-    v1::Feature& feature = sound.features.emplace_back();
-    if (!feature.ParseFromString(std::string(packed.bytes())) || !Fits(feature, fields))
-      return BadInput("a feature does not fit its column");
-    width += Encoder(feature).width();
-  }
-  if (width > Layer::kMostValues) return BadInput("its features give too many values");
-  ASSIGN_OR_RETURN(const Plan plan,
-                   Plan::Compile(sound.net.graph, {static_cast<int>(width), /*batch_size=*/1}));
-  if (plan.parameter_count() != sound.net.parameters.As<float>().size())
-    return BadInput("the net's graph does not match its parameters");
-  for (int layer = 0; layer < sound.net.graph.layers_size(); ++layer)
-    sound.parameters.push_back(plan.ParametersOf(layer));
-  sound.widths = WidthsOf(sound.net.graph);
-  return sound;
-}
 
 bool HasLearned(const v1::Graph& graph, const std::string& layer) {
   const std::set<std::string> needed = LayersNeeded(graph, layer);

@@ -2,26 +2,10 @@
 #define ACCRETE_ENSEMBLE_MODEL_NET_CUT_H_
 
 #include <string>
-#include <vector>
 
-#include "absl/status/statusor.h"
-#include "accrete/v1/table.pb.h"
-#include "subnetworks/fold_model.h"
-#include "table/heads.h"
+#include "subnetworks/net/sound_net.h"
 
 namespace accrete {
-
-// A net whose graph, parameters and features are known to fit each other.
-struct SoundNet {
-  // InvalidArgument: they do not, or the features do not fit the schema.
-  static absl::StatusOr<SoundNet> Of(const FoldModel& model, const v1::Schema& schema);
-
-  Net net;
-  std::vector<v1::Feature> features;
-  // Both by layer.
-  std::vector<Slice> parameters;
-  std::vector<int> widths;
-};
 
 // Whether the graph has this layer, and a dense layer or a convolution leads to it or is it.
 bool HasLearned(const v1::Graph& graph, const std::string& layer);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "subnetworks/net/layers.h"
+#include "subnetworks/net/graph_measure.h"
 
 namespace accrete::to_onnx {
 namespace {
@@ -128,20 +128,17 @@ Tensor AddLayer(const v1::Layer& layer, const std::vector<Tensor>& inputs, int64
 Tensor AddNet(const Net& net, const Tensor& features, std::span<const int> places) {
   Parameters parameters(net.parameters.As<float>(), *features.graph);
   std::map<std::string, Tensor> values;
-  std::map<std::string, v1::Grid> grids;
+  // It compiled when the model was loaded.
+  const GraphMeasure measure = *GraphMeasure::Of(net.graph);
   for (const v1::Layer& layer : net.graph.layers()) {
     std::vector<Tensor> inputs;
-    std::vector<v1::Grid> input_grids;
-    for (const std::string& name : layer.inputs()) {
-      inputs.push_back(values[name]);
-      input_grids.push_back(grids[name]);
-    }
-    grids[layer.name()] = (*MakeLayer(layer, input_grids))->grid();
+    for (const std::string& name : layer.inputs()) inputs.push_back(values[name]);
     if (layer.has_input()) {
       const std::span<const int> own = places.subspan(layer.input().first(), layer.input().width());
       values[layer.name()] = features.Columns(Integers(own.begin(), own.end()));
     } else {
-      values[layer.name()] = AddLayer(layer, inputs, input_grids.front().channels(), parameters);
+      const int width = measure.GridAfter(layer.inputs(0)).channels();
+      values[layer.name()] = AddLayer(layer, inputs, width, parameters);
     }
   }
   std::vector<Tensor> outputs;

@@ -74,7 +74,8 @@ class Plan {
   size_t parameter_count() const { return parameter_count_; }
   // Of one example's forward pass.
   int64_t multiplications() const;
-  // By the layer's place in the graph.
+  // Both by the layer's place in the graph.
+  int WidthOf(int layer) const { return static_cast<int>(steps_[layer].layer->sizes().width); }
   Slice ParametersOf(int layer) const {
     return {steps_[layer].first_parameter, steps_[layer].parameter_count};
   }

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "proto/spec/layer_order.h"
 #include "subnetworks/net/causality.h"
+#include "subnetworks/net/graph_measure.h"
 #include "subnetworks/training/graph_parts.h"
 #include "subnetworks/training/mlp.h"
 #include "subnetworks/training/net_outline.h"
@@ -65,7 +66,7 @@ class Builder {
   }
 
  private:
-  int64_t WidthOf(const std::string& layer) { return SizeOf(grids_[layer]); }
+  int64_t WidthOf(const std::string& layer) const { return SizeOf(measure_.GridAfter(layer)); }
 
   absl::Status AddOutput(const HeadPart& part, const std::string& layer) {
     const bool is_next_step = part.head.kind() == v1::Head::NEXT_STEP;
@@ -97,7 +98,7 @@ class Builder {
     }
     Names inputs;
     for (const std::string& input : spec.inputs()) {
-      if (grids_.contains(input)) inputs.push_back(input);
+      if (measure_.Has(input)) inputs.push_back(input);
       if (unfixed_.contains(input) && !spec.has_dense()) unfixed_.insert(name);
       if (mixing_.contains(input)) mixing_.insert(name);
     }
@@ -173,7 +174,7 @@ class Builder {
   absl::Status AddResidual(const std::string& name, const v1::LayerSpec::Residual& options,
                            const std::string& input) {
     RETURN_IF_ERROR(MeasureNewLayers());
-    const int channels = grids_[input].channels();
+    const int channels = measure_.GridAfter(input).channels();
     const int filters = options.has_filters() ? options.filters() : channels;
     std::string shortcut = input;
     if (filters != channels || options.stride() > 1)
@@ -253,13 +254,8 @@ class Builder {
 
   absl::Status MeasureNewLayers() {
     for (; measured_ < graph_.layers_size(); ++measured_) {
-      const v1::Layer& layer = graph_.layers(measured_);
-      std::vector<v1::Grid> inputs;
-      for (const std::string& input : layer.inputs()) inputs.push_back(grids_[input]);
-      ASSIGN_OR_RETURN(const std::unique_ptr<Layer> made, MakeLayer(layer, inputs));
-      grids_[layer.name()] = made->grid();
-      parameters_ += made->sizes().parameters;
-      if (parameters_ > Plan::kMostParameters)
+      RETURN_IF_ERROR(measure_.Add(graph_.layers(measured_)));
+      if (measure_.size().parameters > Plan::kMostParameters)
         return BadInput("the net has over ", Plan::kMostParameters, " parameters; make it smaller");
     }
     return absl::OkStatus();
@@ -272,11 +268,9 @@ class Builder {
   v1::Graph graph_;
   int measured_ = 0;
   std::map<std::string, const HeadPart*> heads_;  // By output layer.
-  std::map<std::string, v1::Grid>
-      grids_;                      // Of the layers so far. An empty frozen one is not among them.
+  GraphMeasure measure_;                          // An empty frozen layer is not in it.
   std::set<std::string> unfixed_;  // Their width differs between folds or iterations.
   std::set<std::string> mixing_;   // Their processors may show a step what comes after it.
-  int64_t parameters_ = 0;
 };
 
 }  // namespace

@@ -265,7 +265,7 @@ double TrainingRows(const v1::Builder& builder, const TableShape& shape) {
 double EstimateLatency(const FoldModel& model, const TableShape& shape) {
   const double fixed = ModelLatency(shape, static_cast<double>(model.features.size()));
   if (const Net* net = std::get_if<Net>(&model.family)) {
-    const NetSize size = MeasureNet(net->graph).value_or(NetSize());
+    const NetSize size = GraphMeasure::Of(net->graph).value_or(GraphMeasure()).size();
     return fixed + NetLatency(size.parameters) + ConvolutionLatency(size);
   }
   const auto& forest = std::get<Forest>(model.family);

@@ -4,50 +4,38 @@
 #include <utility>
 
 #include "base/status.h"
-#include "table/encode/shared_features.h"
+#include "table/encode/encoder.h"
 
 namespace accrete {
 
-absl::StatusOr<FrozenLayers> FrozenLayers::Of(std::span<const Elder> elders, bool drop_out) {
+absl::StatusOr<FrozenLayers> FrozenLayers::Of(std::span<const Elder> elders,
+                                              const v1::Schema& schema, bool drop_out) {
   FrozenLayers frozen;
   frozen.drop_out_ = drop_out;
   for (const Elder& elder : elders) {
-    ASSIGN_OR_RETURN(FoldModel model, UnpackFoldModel(elder.model));
+    ASSIGN_OR_RETURN(const FoldModel model, UnpackFoldModel(elder.model));
     if (!std::holds_alternative<Net>(model.family)) continue;
-    ASSIGN_OR_RETURN(frozen.sources_.emplace_back(), Open(elder.name, std::move(model)));
+    ASSIGN_OR_RETURN(SoundNet sound, SoundNet::Of(model, schema));
+    frozen.sources_.push_back(Source::Of(elder.name, std::move(sound)));
   }
   return frozen;
 }
 
-absl::StatusOr<FrozenLayers::Source> FrozenLayers::Open(const std::string& name, FoldModel model) {
-  Source source{name, std::get<Net>(std::move(model.family))};
-  int width = 0;
-  for (const Blob& packed : model.features) {
-    v1::Feature& feature = source.features[width];
-    feature.ParseFromString(std::string(packed.bytes()));
-    width += Encoder(feature).width();
+FrozenLayers::Source FrozenLayers::Source::Of(std::string name, SoundNet sound) {
+  Source source{std::move(name), std::move(sound.net), std::move(sound.parameters)};
+  for (int first = 0; v1::Feature & feature : sound.features) {
+    const int width = Encoder(feature).width();
+    source.features[first] = std::move(feature);
+    first += width;
   }
-  ASSIGN_OR_RETURN(const Plan plan, Plan::Compile(source.net.graph, {width, /*batch_size=*/1}));
-  if (plan.parameter_count() != source.net.parameters.As<float>().size())
-    return BadInput("the net's graph does not match its parameters");
-  for (int layer = 0; layer < source.net.graph.layers_size(); ++layer)
-    source.parameters.push_back(plan.ParametersOf(layer));
   return source;
 }
 
-absl::Status FrozenLayers::AddFeaturizer(const Blob& packed, const v1::Schema& schema) {
-  ASSIGN_OR_RETURN(FoldModel model, UnpackFoldModel(packed));
-  RETURN_IF_ERROR(SharedFeatures(schema).Add(model.features).status());
-  if (!std::holds_alternative<Net>(model.family)) return BadInput("it is no net");
-  ASSIGN_OR_RETURN(Source source, Open("featurizer", std::move(model)));
-  source.is_featurizer = true;
-  const std::vector<Field> fields = FieldsOf(schema);
-  for (const auto& [place, feature] : source.features) {
-    for (const int field : SourceFields(feature))
-      featurized_columns_.push_back(schema.columns(fields[field].column).name());
-  }
-  featurizer_ = std::move(source);
-  return absl::OkStatus();
+void FrozenLayers::AddFeaturizer(SoundNet featurizer, const v1::Schema& schema) {
+  for (const int column : featurizer.ColumnsIn(schema))
+    featurized_columns_.push_back(schema.columns(column).name());
+  featurizer_ = Source::Of("featurizer", std::move(featurizer));
+  featurizer_->is_featurizer = true;
 }
 
 std::string FrozenLayers::CopyFeaturizer(v1::Graph& graph, FeatureList& features) {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "subnetworks/fold_model.h"
 #include "subnetworks/net/plan.h"
+#include "subnetworks/net/sound_net.h"
 #include "table/encode/feature_list.h"
 
 namespace accrete {
@@ -27,10 +27,11 @@ class FrozenLayers {
   // With no nets to copy from.
   FrozenLayers() = default;
   // Copies keep their dropout only if they are to `drop_out`.
-  static absl::StatusOr<FrozenLayers> Of(std::span<const Elder> elders, bool drop_out);
+  static absl::StatusOr<FrozenLayers> Of(std::span<const Elder> elders, const v1::Schema& schema,
+                                         bool drop_out);
 
-  // Takes a data set's. InvalidArgument: it is damaged, or does not fit the schema.
-  absl::Status AddFeaturizer(const Blob& packed, const v1::Schema& schema);
+  // It fits the schema.
+  void AddFeaturizer(SoundNet featurizer, const v1::Schema& schema);
   bool has_featurizer() const { return featurizer_.has_value(); }
   // Those that it reads.
   const std::vector<std::string>& featurized_columns() const { return featurized_columns_; }
@@ -44,14 +45,14 @@ class FrozenLayers {
 
  private:
   struct Source {
+    static Source Of(std::string name, SoundNet sound);
+
     std::string name;
     Net net;
     std::vector<Slice> parameters;        // By layer.
     std::map<int, v1::Feature> features;  // By the place of their first value.
     bool is_featurizer = false;
   };
-
-  static absl::StatusOr<Source> Open(const std::string& name, FoldModel model);
 
   std::string CopyLayer(const Source& source, const std::string& name, v1::Graph& graph,
                         FeatureList& features);

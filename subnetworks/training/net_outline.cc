@@ -1,30 +1,18 @@
 #include "subnetworks/training/net_outline.h"
 
-#include <map>
-#include <string>
-
 #include "base/status.h"
-#include "base/text.h"
 #include "subnetworks/training/described_net.h"
 #include "subnetworks/training/mlp.h"
 
 namespace accrete {
+namespace {
 
 absl::StatusOr<NetSize> MeasureNet(const v1::Graph& graph) {
-  NetSize size;
-  std::map<std::string, v1::Grid> grids;
-  for (const v1::Layer& layer : graph.layers()) {
-    std::vector<v1::Grid> inputs;
-    for (const std::string& input : layer.inputs()) inputs.push_back(grids[input]);
-    ASSIGN_OR_RETURN(const std::unique_ptr<Layer> made,
-                     At("layer " + Quote(layer.name()), MakeLayer(layer, inputs)));
-    grids[layer.name()] = made->grid();
-    size.parameters += static_cast<double>(made->sizes().parameters);
-    size.multiplications += static_cast<double>(made->sizes().multiplications);
-    size.values += static_cast<double>(made->sizes().width);
-  }
-  return size;
+  ASSIGN_OR_RETURN(const GraphMeasure measure, GraphMeasure::Of(graph));
+  return measure.size();
 }
+
+}  // namespace
 
 NetInputOptions InputOptionsOf(const v1::NetRecipe& recipe) {
   return {.max_one_hot = recipe.max_one_hot(),

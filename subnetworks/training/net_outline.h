@@ -3,26 +3,15 @@
 
 // A net as far as a schema can tell it, for checks and estimates that read no rows.
 
-#include <cstdint>
-
 #include "absl/status/statusor.h"
 #include "accrete/v1/spec.pb.h"
+#include "subnetworks/net/graph_measure.h"
 #include "table/encode/net_inputs.h"
 
 namespace accrete {
 
 // How a recipe has its columns encoded.
 NetInputOptions InputOptionsOf(const v1::NetRecipe& recipe);
-
-// For one example.
-struct NetSize {
-  double parameters = 0;
-  double multiplications = 0;
-  double values = 0;
-};
-
-// InvalidArgument, naming the layer: the graph is malformed.
-absl::StatusOr<NetSize> MeasureNet(const v1::Graph& graph);
 
 // Frozen layers and the featurizer are left out.
 // InvalidArgument: the recipe does not suit the columns or the heads, or the net is too large.

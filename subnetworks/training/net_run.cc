@@ -18,12 +18,16 @@
 namespace accrete {
 namespace {
 
+// Only a grid's positions share parameters.
+bool HasConvolutions(const Plan& plan) {
+  return std::cmp_greater(plan.multiplications(), plan.parameter_count());
+}
+
 // Once an epoch, but seldom enough that checking stays a small part of the work.
 int CheckCount(int64_t whole_epochs, const FoldInputs& inputs, const Plan& plan) {
   // Moments must be measured for each check, and convolutions make that dear.
   constexpr double kMostWithConvolutions = 8;
-  const bool is_dear =
-      plan.has_moments() && std::cmp_greater(plan.multiplications(), plan.parameter_count());
+  const bool is_dear = plan.has_moments() && HasConvolutions(plan);
   const auto epochs = static_cast<double>(whole_epochs);
   const double affordable = 0.5 * epochs * static_cast<double>(inputs.training.size()) /
                             static_cast<double>(inputs.held_out.size() + 1);
@@ -71,11 +75,13 @@ absl::StatusOr<v1::Graph> BuildNet(const v1::NetRecipe& recipe, const FoldInputs
 absl::StatusOr<std::unique_ptr<NetRun>> NetRun::Start(const v1::NetRecipe& recipe,
                                                       const v1::Link& link,
                                                       const FoldInputs& inputs, int parts) {
-  ASSIGN_OR_RETURN(FrozenLayers frozen, FrozenLayers::Of(inputs.elders, inputs.elders_drop_out));
-  if (const Dataset& dataset = inputs.dataset(); dataset.featurizer.size() > 0) {
-    ASSIGN_OR_RETURN(const Blob varied,
+  const Dataset& dataset = inputs.dataset();
+  ASSIGN_OR_RETURN(FrozenLayers frozen,
+                   FrozenLayers::Of(inputs.elders, dataset.schema, inputs.elders_drop_out));
+  if (dataset.featurizer.size() > 0) {
+    ASSIGN_OR_RETURN(SoundNet featurizer,
                      At("the featurizer", VaryFeaturizer(dataset, recipe.processors())));
-    RETURN_IF_ERROR(At("the featurizer", frozen.AddFeaturizer(varied, dataset.schema)));
+    frozen.AddFeaturizer(std::move(featurizer), dataset.schema);
   }
   FeatureList features;
   Net net;
@@ -243,8 +249,7 @@ std::span<const float> NetRun::Settle() {
   std::vector<Row> rows = RowRange(0, features_.rows());
   Random(noise_seed_).Shuffle(rows);
   // Each of a grid's positions adds to its moments.
-  const size_t enough =
-      std::cmp_greater(plan_.multiplications(), plan_.parameter_count()) ? 512 : 4096;
+  const size_t enough = HasConvolutions(plan_) ? 512 : 4096;
   rows.resize(std::min(rows.size(), enough + plan_.batch_size()));
   plan_.MeasureMoments(measured_, features_.With(), rows);
   return measured_;

@@ -1,16 +1,14 @@
 #include "subnetworks/training/varied_featurizer.h"
 
 #include <algorithm>
-#include <string>
 #include <vector>
 
 #include "base/status.h"
-#include "subnetworks/fold_model.h"
-#include "table/encode/encoder.h"
+#include "table/fields.h"
 
 namespace accrete {
 
-absl::StatusOr<Blob> VaryFeaturizer(const Dataset& dataset, const ProcessorSpecs& specs) {
+absl::StatusOr<SoundNet> VaryFeaturizer(const Dataset& dataset, const ProcessorSpecs& specs) {
   ProcessorSpecs random;
   for (const v1::ProcessorSpec& spec : specs) {
     if (spec.has_random_shift() || spec.has_random_flip()) *random.Add() = spec;
@@ -19,11 +17,9 @@ absl::StatusOr<Blob> VaryFeaturizer(const Dataset& dataset, const ProcessorSpecs
     return processor.kind() >= v1::Processor::RANDOM_SHIFT;
   };
   const std::vector<Field> fields = FieldsOf(dataset.schema);
-  ASSIGN_OR_RETURN(FoldModel model, UnpackFoldModel(dataset.featurizer));
-  for (Blob& packed : model.features) {
-    v1::Feature feature;
-    if (!feature.ParseFromString(std::string(packed.bytes())) || !Fits(feature, fields))
-      return BadInput("a feature does not fit its column");
+  ASSIGN_OR_RETURN(const FoldModel model, UnpackFoldModel(dataset.featurizer));
+  ASSIGN_OR_RETURN(SoundNet featurizer, SoundNet::Of(model, dataset.schema));
+  for (v1::Feature& feature : featurizer.features) {
     if (!feature.has_tensor()) continue;
     const v1::Column& column = dataset.schema.columns(fields[feature.field()].column);
     ASSIGN_OR_RETURN(const v1::Feature::Tensor added,
@@ -31,9 +27,8 @@ absl::StatusOr<Blob> VaryFeaturizer(const Dataset& dataset, const ProcessorSpecs
     auto& own = *feature.mutable_tensor()->mutable_processors();
     own.erase(std::remove_if(own.begin(), own.end(), shifts_or_flips), own.end());
     own.MergeFrom(added.processors());
-    packed = Blob::Own(feature.SerializeAsString());
   }
-  return PackFoldModel(model);
+  return featurizer;
 }
 
 }  // namespace accrete
