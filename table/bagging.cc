@@ -11,6 +11,10 @@
 namespace accrete {
 namespace {
 
+bool MayRead(const v1::Builder& builder, const std::string& column) {
+  return builder.columns().empty() || std::ranges::count(builder.columns(), column) > 0;
+}
+
 void Append(const OwnRows& own, Dataset& dataset) {
   dataset.table = JoinTables(dataset.schema, dataset.table, own.table);
   Targets& targets = dataset.targets;
@@ -43,6 +47,8 @@ absl::StatusOr<Bag> FillBag(const Dataset& dataset, const v1::Builder& builder,
                           dataset.targets,
                           dataset.split,
                           dataset.folds};
+    if (ReadsFeaturizer(builder, dataset.featurizer_outline))
+      bag.dataset->featurizer = dataset.featurizer;
   }
   if (!builder.has_file()) {
     bag.rows = fold ? dataset.folds.Training(*fold) : RowRange(0, dataset.table.rows);
@@ -68,10 +74,19 @@ absl::StatusOr<Bag> FillBag(const Dataset& dataset, const v1::Builder& builder,
   return bag;
 }
 
+bool ReadsFeaturizer(const v1::Builder& builder, const v1::FeaturizerOutline& featurizer) {
+  if (!builder.net().layers().empty())
+    return std::ranges::any_of(builder.net().layers(), &v1::LayerSpec::has_featurizer);
+  if (!builder.has_net()) return false;
+  // A stored data set may have no outline, and then its featurizer may read any column.
+  if (featurizer.columns().empty()) return builder.columns().empty();
+  return std::ranges::all_of(featurizer.columns(),
+                             [&](const std::string& column) { return MayRead(builder, column); });
+}
+
 v1::Schema SchemaFor(const v1::Builder& builder, v1::Schema schema) {
   for (v1::Column& column : *schema.mutable_columns()) {
-    if (!builder.columns().empty() && std::ranges::count(builder.columns(), column.name()) == 0)
-      column.set_is_reserved(true);
+    if (!MayRead(builder, column.name())) column.set_is_reserved(true);
   }
   return schema;
 }

@@ -22,6 +22,10 @@ struct Bag {
 absl::StatusOr<Bag> FillBag(const Dataset& dataset, const v1::Builder& builder,
                             std::optional<int> fold, uint64_t seed);
 
+// A graph reads it in a `featurizer` layer, and a perceptron unless its `columns` leave out one of
+// the featurizer's.
+bool ReadsFeaturizer(const v1::Builder& builder, const v1::FeaturizerOutline& featurizer);
+
 // Reserves all columns but the builder's own, if it names any.
 v1::Schema SchemaFor(const v1::Builder& builder, v1::Schema schema);
 

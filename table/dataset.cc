@@ -134,6 +134,8 @@ v1::DatasetHeader HeaderOf(const Dataset& dataset) {
   const bool is_plain = !dataset.head.has_metric() && !dataset.head.has_decision() &&
                         !dataset.split.has_rare_events() && MonotoneFields(dataset.schema).empty();
   header.set_has_featurizer(dataset.featurizer.size() > 0);
+  if (dataset.featurizer_outline.width() > 0)
+    *header.mutable_featurizer_outline() = dataset.featurizer_outline;
   const bool is_flat = !header.has_featurizer() && !HasTensors(dataset.schema);
   header.set_version(!is_flat ? kVersion : is_plain ? kPlainVersion : kFlatVersion);
   *header.mutable_schema() = dataset.schema;
@@ -205,6 +207,7 @@ absl::StatusOr<Dataset> UnpackDataset(const Blob& blob) {
   for (const std::string& builder : header.earlier_models())
     dataset.earlier_models[builder] = *next++;
   if (header.has_featurizer()) dataset.featurizer = *next;
+  dataset.featurizer_outline = header.featurizer_outline();
   return dataset;
 }
 

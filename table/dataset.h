@@ -33,6 +33,7 @@ struct Dataset {
   std::map<std::string, Blob> earlier_models;
   // If the job has one, a packed FoldModel: a net with one output, whose features fit this schema.
   Blob featurizer;
+  v1::FeaturizerOutline featurizer_outline;
 };
 
 // Whether the label is a number that is never negative, as the log link needs.

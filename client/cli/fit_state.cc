@@ -37,8 +37,9 @@ std::string NameSearch(const SearchRequest& request) {
   Dataset dataset = request.dataset;
   dataset.split.Clear();
   dataset.folds = {};
-  // They follow from the rows, and a folder from before they were measured must keep its name.
+  // They follow from the rest, and a folder from before they were measured must keep its name.
   for (v1::Column& column : *dataset.schema.mutable_columns()) column.clear_profile();
+  dataset.featurizer_outline.Clear();
   for (auto& [builder, rows] : dataset.own_rows) rows.folds = {};
   return Hash(Fingerprint(spec) + Hash(PackDataset(dataset).bytes()));
 }

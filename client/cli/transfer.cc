@@ -73,6 +73,7 @@ absl::StatusOr<v1::Schema> Transfer::Align(TextTable& text, const v1::JobSpec& s
 absl::Status Transfer::AddTo(Dataset& dataset) const {
   ASSIGN_OR_RETURN(dataset.featurizer,
                    At(kFlag, featurizer_.PackFor(dataset.schema, spec_.fine_tune())));
+  dataset.featurizer_outline = featurizer_.Outline(spec_.fine_tune());
   Note(absl::StrCat(
       "Starting from the layer ", Quote(featurizer_.layer()), " of ", Quote(featurizer_.member()),
       " in ", spec_.model(), spec_.fine_tune() ? ", to be fine-tuned" : ", frozen", ". It gives ",

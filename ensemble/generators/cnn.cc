@@ -9,7 +9,6 @@
 #include "ensemble/generators/cnn_design.h"
 #include "ensemble/generators/forecast.h"
 #include "proto/spec/resolve.h"
-#include "subnetworks/training/net_outline.h"
 
 namespace accrete {
 namespace {
@@ -105,8 +104,7 @@ class Planner {
     const auto is_within = [](double value, double bound) {
       return bound == 0 || value <= kLargestMemberShare * bound;
     };
-    return cost.seconds <= seconds &&
-           EstimateBatchMemory(builder.net(), shape_.schema, shape_.head) <= kMostBatchBytes &&
+    return cost.seconds <= seconds && EstimateBatchMemory(builder, shape_) <= kMostBatchBytes &&
            is_within(cost.bytes, static_cast<double>(history_.bounds.bytes())) &&
            is_within(cost.latency, history_.bounds.latency());
   }
@@ -133,9 +131,6 @@ class Planner {
     int size =
         std::min(3 + history_.iteration + (shape_.training_rows() < 10'000 ? 0 : 2), kCnnSizes - 1);
     while (size > 0 && !Fits(make(size, FewestEpochs(size)), seconds)) --size;
-    // Without measured times, a featurizer's cost is only a guess.
-    if (!history_.budget && shape_.has_featurizer)
-      return make(kCnnSizes / 2, FewestEpochs(kCnnSizes / 2));
     int epochs = 1;
     for (int step = 64; step > 0; step /= 2) {
       if (epochs + step <= kMostEpochs &&

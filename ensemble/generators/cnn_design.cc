@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "proto/spec/resolve.h"
-#include "subnetworks/training/net_outline.h"
 #include "table/tensor.h"
 
 namespace accrete {
@@ -48,17 +47,19 @@ std::vector<int> ListSides(const TableShape& shape) {
   return sides;
 }
 
-// A featurizer is taken to read the only such column.
 bool NeedsConvolutions(const TableShape& shape) {
-  return std::ranges::count_if(shape.schema.columns(), HasPositions) >
-             (shape.has_featurizer ? 1 : 0) &&
+  const auto is_raw = [&](const v1::Column& column) {
+    return HasPositions(column) &&
+           std::ranges::count(shape.featurizer.columns(), column.name()) == 0;
+  };
+  return std::ranges::any_of(shape.schema.columns(), is_raw) &&
          (HasLabels(shape) || HasHead(shape, v1::Head::NEXT_STEP));
 }
 
 // A head without labels is to give its cell back as it is.
 bool MayProcess(const v1::JobSpec& spec, const TableShape& shape) {
   return spec.generator().cnn().processors().empty() && !HasPartWithoutLabels(shape.head) &&
-         (NeedsConvolutions(shape) || (shape.has_featurizer && HasImages(shape)));
+         (NeedsConvolutions(shape) || (shape.has_featurizer() && HasImages(shape)));
 }
 
 int UsualWindow(const TableShape& shape) {
@@ -111,7 +112,7 @@ int ChooseBottleneck(const TableShape& shape) {
 void ChooseHidden(Size size, const TableShape& shape, v1::NetRecipe& net) {
   const int width = std::clamp(8 * size.filters, 32, 256);
   if (HasLabels(shape)) {
-    net.add_hidden(net.has_convolutions() || shape.has_featurizer ? std::min(width, 128) : width);
+    net.add_hidden(net.has_convolutions() || shape.has_featurizer() ? std::min(width, 128) : width);
     net.set_activation(v1::DenseLayer::RELU);
     net.set_dropout(net.epochs() < 4 ? 0.05 : 0.25);
   } else if (HasHead(shape, v1::Head::RECONSTRUCTION)) {
@@ -182,7 +183,7 @@ v1::Builder MakeCnn(const CnnDesign& design, int size, int epochs, const v1::Job
     ChooseProcessors(design, shape, net);
   ChooseHidden(kSizes[size], shape, net);
   while (net.batch_size() > kFewestInABatch &&
-         EstimateBatchMemory(net, shape.schema, shape.head) > kUsualBatchBytes)
+         EstimateBatchMemory(builder, shape) > kUsualBatchBytes)
     net.set_batch_size(net.batch_size() / 2);
   // Long steps would undo what a featurizer has learned.
   net.mutable_optimizer()->set_learning_rate(spec.featurizer().fine_tune() ? 0.002

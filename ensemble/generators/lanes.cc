@@ -28,7 +28,7 @@ TableShape WithoutPositions(TableShape shape) {
   return shape;
 }
 
-// Every perceptron reads the job's featurizer, which is the other lane's business.
+// Nets are to start from the job's featurizer, which is the other lane's business.
 v1::JobSpec ForPortfolio(v1::JobSpec spec) {
   if (spec.has_featurizer())
     spec.mutable_generator()->mutable_portfolio()->add_without(v1::GeneratorSpec::Portfolio::NETS);

@@ -16,6 +16,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "ensemble/model/net_cut.h"
+#include "subnetworks/net/graph_measure.h"
 #include "subnetworks/net/plan.h"
 #include "table/encode/shared_features.h"
 #include "table/schema/categories.h"
@@ -259,6 +260,19 @@ absl::StatusOr<Blob> Featurizer::PackFor(const v1::Schema& other, bool fine_tune
   Net net = net_;
   for (v1::Layer& layer : *net.graph.mutable_layers()) layer.set_is_frozen(!fine_tune);
   return PackFoldModel({.features = Serialize(features), .family = std::move(net)});
+}
+
+v1::FeaturizerOutline Featurizer::Outline(bool fine_tune) const {
+  // It compiled when it was cut.
+  const NetSize size = GraphMeasure::Of(net_.graph)->size();
+  v1::FeaturizerOutline outline;
+  for (const v1::Column& column : schema_.columns()) outline.add_columns(column.name());
+  outline.set_width(width_);
+  outline.set_parameters(static_cast<uint64_t>(size.parameters));
+  outline.set_multiplications(static_cast<uint64_t>(size.multiplications));
+  outline.set_values(static_cast<uint64_t>(size.values));
+  outline.set_is_frozen(!fine_tune);
+  return outline;
 }
 
 }  // namespace accrete

@@ -57,6 +57,7 @@ class Featurizer {
   // frozen unless they are to be fine-tuned.
   // InvalidArgument: that lacks one of its columns, reads it otherwise, or hides it from nets.
   absl::StatusOr<Blob> PackFor(const v1::Schema& other, bool fine_tune) const;
+  v1::FeaturizerOutline Outline(bool fine_tune) const;
 
  private:
   struct Runner;

@@ -9,6 +9,7 @@
 #include "subnetworks/training/net_outline.h"
 #include "subnetworks/training/net_trainer.h"
 #include "subnetworks/training/pilot.h"
+#include "table/bagging.h"
 #include "table/encode/derived_features.h"
 #include "table/encode/text_features.h"
 #include "table/encode/tree_inputs.h"
@@ -74,33 +75,60 @@ double CountTensorValues(const TableShape& shape) {
   return values;
 }
 
-Estimate EstimateTensorNet(const v1::NetRecipe& recipe, const TableShape& shape, double rows,
-                           std::optional<double> steps) {
-  // A coordinator does not read the featurizer. Under a time limit, measured times correct this
-  // guess.
-  constexpr NetSize kUsualFeaturizer{.parameters = 2e5, .multiplications = 3e6, .values = 4e4};
-  NetSize size = OutlineNet(recipe, shape.schema, shape.head).value_or(NetSize());
-  if (shape.has_featurizer) {
-    size = {size.parameters + kUsualFeaturizer.parameters,
-            size.multiplications + kUsualFeaturizer.multiplications,
-            size.values + kUsualFeaturizer.values};
-  }
+// Empty unless the builder reads the job's.
+const v1::FeaturizerOutline& FeaturizerOf(const v1::Builder& builder, const TableShape& shape) {
+  return ReadsFeaturizer(builder, shape.featurizer) ? shape.featurizer
+                                                    : v1::FeaturizerOutline::default_instance();
+}
+
+// Nothing if the net has no outline.
+NetSize SizeOfOwnLayers(const v1::Builder& builder, const TableShape& shape) {
+  return OutlineNet(builder.net(), shape.schema, shape.head, FeaturizerOf(builder, shape))
+      .value_or(NetSize());
+}
+
+// Layers of that size, which take `more_seconds` for each example besides their own passes.
+Estimate EstimateLayers(const NetSize& size, double more_seconds, const v1::NetRecipe& recipe,
+                        const TableShape& shape, double rows, std::optional<double> steps) {
   const double per_example =
-      kNanosecond * (2 * CountTensorValues(shape) + 20 * LogitWidth(shape.head) +
-                     0.35 * size.values + 0.006 * kOperationsPerParameter * size.multiplications +
+      more_seconds +
+      kNanosecond * (0.35 * size.values + 0.006 * kOperationsPerParameter * size.multiplications +
                      0.3 * size.parameters / recipe.batch_size());
   // Each check runs the held-out rows forward, and some more for the moments.
   const double checked = 3 * (static_cast<double>(shape.split.held_out_rows()) / shape.folds() +
                               std::min(rows, 512.0));
   const double examples = CountExamples(recipe, rows, steps);
-  return {kSecondsPerTask + (examples + std::min(checked, examples / 4)) * per_example,
-          sizeof(float) * size.parameters + 4000,
-          ModelLatency(shape, 1) + NetLatency(size.parameters) + ConvolutionLatency(size)};
+  return {(examples + std::min(checked, examples / 4)) * per_example,
+          sizeof(float) * size.parameters, NetLatency(size.parameters) + ConvolutionLatency(size)};
 }
 
-Estimate EstimateNet(const v1::NetRecipe& recipe, const TableShape& shape, double rows,
-                     std::optional<double> steps) {
-  if (CountTensorValues(shape) > 0) return EstimateTensorNet(recipe, shape, rows, steps);
+Estimate Plus(const Estimate& one, const Estimate& other) {
+  return {one.seconds + other.seconds, one.bytes + other.bytes, one.latency + other.latency};
+}
+
+Estimate EstimateFeaturizer(const v1::Builder& builder, const TableShape& shape, double rows,
+                            std::optional<double> steps) {
+  const v1::FeaturizerOutline& featurizer = FeaturizerOf(builder, shape);
+  const NetSize size{.parameters = static_cast<double>(featurizer.parameters()),
+                     .multiplications = static_cast<double>(featurizer.multiplications()),
+                     .values = static_cast<double>(featurizer.values())};
+  Estimate cost = EstimateLayers(size, 0, builder.net(), shape, rows, steps);
+  // The backward pass is two thirds of the work.
+  if (featurizer.is_frozen()) cost.seconds /= 3;
+  return cost;
+}
+
+Estimate EstimateTensorNet(const v1::Builder& builder, const TableShape& shape, double rows,
+                           std::optional<double> steps) {
+  const double feed_and_loss =
+      kNanosecond * (2 * CountTensorValues(shape) + 20 * LogitWidth(shape.head));
+  return Plus({kSecondsPerTask, 4000, ModelLatency(shape, 1)},
+              EstimateLayers(SizeOfOwnLayers(builder, shape), feed_and_loss, builder.net(), shape,
+                             rows, steps));
+}
+
+Estimate EstimateFlatNet(const v1::NetRecipe& recipe, const TableShape& shape, double rows,
+                         std::optional<double> steps) {
   const double derived =
       std::min<double>(recipe.arithmetic(), Pairs(CountFields(shape, Field::kNumber)));
   const double numbers = CountFields(shape, Field::kNumber) - shape.flag_fields + derived;
@@ -139,6 +167,14 @@ Estimate EstimateNet(const v1::NetRecipe& recipe, const TableShape& shape, doubl
           sizeof(float) * parameters + kBytesPerFeature * features +
               TextFeatureBytes(shape.head) * texts + 500 * (recipe.ranks() ? numbers : derived),
           ModelLatency(shape, features) + NetLatency(weights)};
+}
+
+Estimate EstimateNet(const v1::Builder& builder, const TableShape& shape, double rows,
+                     std::optional<double> steps) {
+  const Estimate own = CountTensorValues(shape) > 0
+                           ? EstimateTensorNet(builder, shape, rows, steps)
+                           : EstimateFlatNet(builder.net(), shape, rows, steps);
+  return Plus(own, EstimateFeaturizer(builder, shape, rows, steps));
 }
 
 struct TreeInputEstimate {
@@ -224,14 +260,14 @@ TableShape ShapeOf(const v1::DatasetHeader& header) {
           .positive_label = header.positive_label(),
           .tokens_per_row = header.tokens_per_row(),
           .flag_fields = header.flag_fields(),
-          .has_featurizer = header.has_featurizer()};
+          .featurizer = header.featurizer_outline()};
 }
 
 Estimate EstimateFold(const v1::Builder& builder, const TableShape& shape, double total_rate,
                       std::optional<double> steps) {
   const double rows = TrainingRows(builder, shape);
   if (builder.has_predictions()) return {GatherSeconds(shape, 0, LogitWidth(shape.head))};
-  if (builder.has_net()) return EstimateNet(builder.net(), shape, rows, steps);
+  if (builder.has_net()) return EstimateNet(builder, shape, rows, steps);
   if (builder.has_extra_trees())
     return EstimateExtraTrees(builder.extra_trees(), shape, rows, steps);
   return EstimateBoosting(builder.boosted_trees(), shape, rows, total_rate, steps);
@@ -250,11 +286,19 @@ double EstimateTrainingMemory(const v1::Builder& builder, const TableShape& shap
   // The parameters, their gradients, two running averages and the best state.
   constexpr double kCopiesOfANet = 5;
   const auto fields = static_cast<double>(FieldsOf(shape.schema).size());
-  const double batch = builder.has_net() && shape.HasPositions()
-                           ? EstimateBatchMemory(builder.net(), shape.schema, shape.head)
-                           : 0;
+  const double batch =
+      builder.has_net() && shape.HasPositions() ? EstimateBatchMemory(builder, shape) : 0;
   return EstimateTableMemory(shape) + sizeof(float) * fields * TrainingRows(builder, shape) +
          batch + (builder.has_net() ? kCopiesOfANet * EstimateFold(builder, shape).bytes : 0);
+}
+
+double EstimateBatchMemory(const v1::Builder& builder, const TableShape& shape) {
+  // Each value has a gradient, but some layers work in place.
+  constexpr double kBytesPerValue = 1.5 * sizeof(float);
+  const auto columns = static_cast<double>(kernels::RoundUpToLanes(builder.net().batch_size()));
+  return kBytesPerValue * columns *
+         (SizeOfOwnLayers(builder, shape).values +
+          static_cast<double>(FeaturizerOf(builder, shape).values()));
 }
 
 double TrainingRows(const v1::Builder& builder, const TableShape& shape) {

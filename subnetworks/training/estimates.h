@@ -21,10 +21,11 @@ struct TableShape {
   v1::Split split;
   bool positive_label = false;
   double tokens_per_row = 0;
-  int flag_fields = 0;      // Numbers that seem to take only two values.
-  bool replicates = false;  // Every net trains through parameter servers.
-  bool has_featurizer = false;
+  int flag_fields = 0;               // Numbers that seem to take only two values.
+  bool replicates = false;           // Every net trains through parameter servers.
+  v1::FeaturizerOutline featurizer;  // Empty if the job has none.
 
+  bool has_featurizer() const { return featurizer.width() > 0; }
   int folds() const { return split.folds(); }
   size_t rows() const { return split.training_rows(); }
   // Whether some of the table is in no fold's training, so that members are trained again on all.
@@ -72,6 +73,8 @@ Estimate EstimateFold(const v1::Builder& builder, const TableShape& shape,
 // the low side, so that they keep no task from a worker that could do it.
 double EstimateTableMemory(const TableShape& shape);
 double EstimateTrainingMemory(const v1::Builder& builder, const TableShape& shape);
+// About the bytes of a net's values for one batch, and their gradients.
+double EstimateBatchMemory(const v1::Builder& builder, const TableShape& shape);
 
 // The rows that one fold of the builder trains on.
 double TrainingRows(const v1::Builder& builder, const TableShape& shape);

@@ -1,5 +1,7 @@
 #include "subnetworks/training/net_outline.h"
 
+#include <algorithm>
+
 #include "base/status.h"
 #include "subnetworks/training/described_net.h"
 #include "subnetworks/training/mlp.h"
@@ -22,7 +24,7 @@ NetInputOptions InputOptionsOf(const v1::NetRecipe& recipe) {
 }
 
 absl::StatusOr<NetSize> OutlineNet(const v1::NetRecipe& recipe, const v1::Schema& schema,
-                                   const v1::Head& head) {
+                                   const v1::Head& head, const v1::FeaturizerOutline& featurizer) {
   const auto outline = [&](const NetInputOptions& options) -> absl::StatusOr<NetInputs> {
     NetInputs inputs = OutlineNetInputs(schema, head, options);
     RETURN_IF_ERROR(AddTensorInputs(schema, options, inputs));
@@ -35,19 +37,14 @@ absl::StatusOr<NetSize> OutlineNet(const v1::NetRecipe& recipe, const v1::Schema
                      BuildDescribedNet(recipe, head, outline, none, features));
     return MeasureNet(graph);
   }
-  ASSIGN_OR_RETURN(NetInputs inputs, outline(InputOptionsOf(recipe)));
+  NetInputOptions options = InputOptionsOf(recipe);
+  options.skipped_columns.assign(featurizer.columns().begin(), featurizer.columns().end());
+  ASSIGN_OR_RETURN(NetInputs inputs, outline(options));
+  inputs.flags += static_cast<int>(std::min<int64_t>(featurizer.width(), Layer::kMostValues));
   // With only monotone columns, a perceptron is its ramps.
   if (inputs.flags == 0 && inputs.code_sizes.empty() && inputs.tensors.empty()) return NetSize();
   ASSIGN_OR_RETURN(const v1::Graph graph, BuildMlp(recipe, inputs, head, none));
   return MeasureNet(graph);
-}
-
-double EstimateBatchMemory(const v1::NetRecipe& recipe, const v1::Schema& schema,
-                           const v1::Head& head) {
-  // Each value has a gradient, but some layers work in place.
-  constexpr double kBytesPerValue = 1.5 * sizeof(float);
-  const auto columns = static_cast<double>(kernels::RoundUpToLanes(recipe.batch_size()));
-  return kBytesPerValue * columns * OutlineNet(recipe, schema, head).value_or(NetSize()).values;
 }
 
 }  // namespace accrete

@@ -13,14 +13,11 @@ namespace accrete {
 // How a recipe has its columns encoded.
 NetInputOptions InputOptionsOf(const v1::NetRecipe& recipe);
 
-// Frozen layers and the featurizer are left out.
+// Frozen layers and the featurizer's own are left out.
 // InvalidArgument: the recipe does not suit the columns or the heads, or the net is too large.
 absl::StatusOr<NetSize> OutlineNet(const v1::NetRecipe& recipe, const v1::Schema& schema,
-                                   const v1::Head& head);
-
-// About the bytes of a batch's values and their gradients. 0 if the net has no outline.
-double EstimateBatchMemory(const v1::NetRecipe& recipe, const v1::Schema& schema,
-                           const v1::Head& head);
+                                   const v1::Head& head,
+                                   const v1::FeaturizerOutline& featurizer = {});
 
 }  // namespace accrete
 

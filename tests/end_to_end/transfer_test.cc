@@ -156,6 +156,25 @@ TEST_F(TransferTest, AFrozenFeaturizerGivesTheSameValuesUnderAnotherSchema) {
   }
 }
 
+TEST_F(TransferTest, ABuilderWithItsOwnRowsOrColumnsKeepsTheFeaturizer) {
+  const auto fit = [&](const std::string& builder) {
+    folder_.Write("new.yaml", "{folds: 1, iterations: 1, generator: {pool: {builders: {own: {" +
+                                  builder + "}}}}}");
+    Succeed(folder_, absl::StrCat("fit ", kTransfer, " --out new"));
+  };
+  const Embedding original = Embed(folder_, "source other.csv");
+  for (const char* builder :
+       {"sample: {share: 0.8}, net: {epochs: 2}", "file: other.csv, net: {epochs: 2}",
+        "columns: [a, b, colour, Shop], net: {epochs: 2}",
+        "columns: extra, net: {layers: {f: {featurizer: {}}, out: {inputs: f, dense: {}}}}"}) {
+    SCOPED_TRACE(builder);
+    fit(builder);
+    EXPECT_EQ(Embed(folder_, "new other.csv --layer featurizer/dense_1"), original);
+  }
+  fit("columns: [a, extra], net: {epochs: 2}");
+  ExpectRefusal(folder_, "embed new other.csv --layer featurizer/dense_1", "no layer");
+}
+
 TEST_F(TransferTest, RefusesWhatWouldChangeHowItsColumnsAreRead) {
   const std::string fit = absl::StrCat("fit ", kTransfer);
   ExpectRefusal(folder_, fit + " --ignore a", "it reads 'a', which this job ignores");
@@ -249,6 +268,20 @@ TEST(ImageTransferTest, TheNewJobReadsImagesAsTheEarlierOneDid) {
                               "\n"
                               R"({"picture": [3, 4], "y": 1})");
   ExpectRefusal(folder, "fit small.jsonl --label y --featurizer source", "'picture'");
+}
+
+TEST(ImageTransferTest, AnImageThatTheFeaturizerDoesNotReadGetsConvolutions) {
+  const Scratch folder;
+  folder.Write("rows.jsonl", LinesInNoise(60, 1));
+  folder.Write("source.yaml", OneNet("{hidden: [4], epochs: 2}"));
+  Succeed(folder, "fit rows.jsonl --label across --ignore picture --spec source.yaml --out source");
+  folder.Write("new.yaml", "{generator: cnn, columns: {picture: {type: image, shape: [6, 6, 1]}}}");
+  Succeed(
+      folder,
+      "fit rows.jsonl --label across --spec new.yaml --featurizer source --iterations 1 --out new");
+  const std::string inspected = Succeed(folder, "inspect new").out;
+  EXPECT_THAT(inspected, HasSubstr("convolution_0_0"));
+  EXPECT_THAT(inspected, HasSubstr("featurizer/dense_0"));
 }
 
 }  // namespace

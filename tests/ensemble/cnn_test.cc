@@ -136,6 +136,24 @@ TEST(CnnGenerator, KeepsToBoundsOnTheModel) {
   EXPECT_LT(Forecast(history).AllFolds(Propose(Spec(), history).entries[0].builder).bytes, 400'000);
 }
 
+TEST(CnnGenerator, TakesFewerStepsTheMoreItsFeaturizerCosts) {
+  TableShape shape = ImagesOf(50'000);
+  shape.featurizer.add_columns("image");
+  shape.featurizer.set_width(64);
+  const auto steps = [&](uint64_t multiplications, bool is_frozen) {
+    shape.featurizer.set_multiplications(multiplications);
+    shape.featurizer.set_is_frozen(is_frozen);
+    const v1::NetRecipe net =
+        Propose(Spec(), {.shape = shape, .budget = TimeBudget{30, 30, 2}, .iteration = 2})
+            .entries[0]
+            .builder.net();
+    EXPECT_FALSE(net.has_convolutions());
+    return net.steps();
+  };
+  EXPECT_GT(steps(10'000'000, false), 5 * steps(100'000'000, false));
+  EXPECT_GT(steps(100'000'000, true), 2 * steps(100'000'000, false));
+}
+
 TEST(CnnGenerator, FallsBackOnALinearModelUnderATightBound) {
   const TableShape shape = ImagesOf(1000);
   SearchHistory history{shape};
