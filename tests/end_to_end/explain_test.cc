@@ -2,7 +2,6 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "tests/end_to_end/program.h"
 #include "tests/support/tables.h"
 
@@ -26,19 +25,6 @@ class ExplainTest : public testing::Test {
   void Fit(const std::string& table = "train.csv") {
     Succeed(folder_, "fit " + table + " --label y --spec spec.yaml --iterations 1 --out model");
   }
-  std::vector<json> Rows(const std::string& command) {
-    Succeed(folder_, command + " --out rows.jsonl");
-    std::vector<json> rows;
-    for (const absl::string_view line :
-         absl::StrSplit(folder_.Read("rows.jsonl"), '\n', absl::SkipEmpty()))
-      rows.push_back(json::parse(line));
-    return rows;
-  }
-  void ExpectRefusal(const std::string& command, const std::string& words) {
-    const Outcome outcome = Accrete(folder_, command);
-    EXPECT_EQ(outcome.status, 2) << command;
-    EXPECT_THAT(outcome.err, HasSubstr(words));
-  }
 
   Scratch folder_;
 };
@@ -57,8 +43,8 @@ TEST_F(ExplainTest, SplitsEachRowsAnswer) {
   Fit();
   EXPECT_THAT(Succeed(folder_, "explain model new.csv").out,
               StartsWith("class,base,a,b,colour,shop\n"));
-  const std::vector<json> predictions = Rows("predict model new.csv");
-  const std::vector<json> explained = Rows("explain model new.csv");
+  const std::vector<json> predictions = RowsFrom(folder_, "predict model new.csv");
+  const std::vector<json> explained = RowsFrom(folder_, "explain model new.csv");
   ASSERT_EQ(explained.size(), 100);
   for (size_t row = 0; row < explained.size(); ++row) {
     const std::string predicted = predictions[row]["prediction"];
@@ -89,13 +75,13 @@ strategies: all
 ensemblers: mean
 generator: {pool: {builders: [{name: old, predictions: {model: model, rows_are_new: true}}, {net: {}}]}})");
   Succeed(folder_, "fit new.csv --label y --spec on.yaml --iterations 1 --out later");
-  const std::vector<json> earlier = Rows("explain model new.csv --class yes");
-  const std::vector<json> later = Rows("explain later new.csv --class yes");
+  const std::vector<json> earlier = RowsFrom(folder_, "explain model new.csv --class yes");
+  const std::vector<json> later = RowsFrom(folder_, "explain later new.csv --class yes");
   for (size_t row = 0; row < later.size(); ++row) {
     EXPECT_NEAR(later[row]["a"], earlier[row]["a"].get<double>() / 2, 1e-5);
     EXPECT_NEAR(later[row]["base"], later[0]["base"], 1e-5);
   }
-  EXPECT_EQ(Rows("explain later")[0]["column"], "old");
+  EXPECT_EQ(RowsFrom(folder_, "explain later")[0]["column"], "old");
   const json head = json::parse(Succeed(folder_, "inspect later --json").out)["review"]["heads"][0];
   EXPECT_TRUE(head.value("dependences", json::array()).empty());
 }
@@ -106,19 +92,20 @@ TEST_F(ExplainTest, HasImportancesAfterAnInterruptedFit) {
   fit->AwaitOutput("iteration 1 ");
   fit->Signal(SIGINT);
   ASSERT_EQ(fit->Wait().status, 0);
-  EXPECT_GT(Rows("explain model")[0]["importance"], 0.1);
+  EXPECT_GT(RowsFrom(folder_, "explain model")[0]["importance"], 0.1);
 }
 
 TEST_F(ExplainTest, RefusesWithTheWayOut) {
   Fit();
-  ExpectRefusal("explain " ACCRETE_SOURCES "/tests/data/format-4.accrete", "ROWS.csv --importance");
-  ExpectRefusal("explain model new.csv --out new.csv", "--out");
-  ExpectRefusal("report model --out model", "--out");
-  ExpectRefusal("explain model --class yes", "ROWS");
+  ExpectRefusal(folder_, "explain " ACCRETE_SOURCES "/tests/data/format-4.accrete",
+                "ROWS.csv --importance");
+  ExpectRefusal(folder_, "explain model new.csv --out new.csv", "--out");
+  ExpectRefusal(folder_, "report model --out model", "--out");
+  ExpectRefusal(folder_, "explain model --class yes", "ROWS");
   folder_.Write("short.csv", "a,b,colour\n1,2,red\n");
-  ExpectRefusal("explain model short.csv", "'shop'");
+  ExpectRefusal(folder_, "explain model short.csv", "'shop'");
   folder_.Write("unlabelled.csv", "a,b,colour,shop\n1,2,red,s1\n");
-  ExpectRefusal("explain model unlabelled.csv --importance", "'y'");
+  ExpectRefusal(folder_, "explain model unlabelled.csv --importance", "'y'");
 }
 
 }  // namespace

@@ -34,13 +34,6 @@ class FitTest : public testing::Test {
     return Do("fit train.csv --label y --spec quick.yaml " + more);
   }
 
-  void ExpectRefusal(const std::string& arguments, const std::string& words) {
-    const Outcome outcome = Accrete(folder_, arguments);
-    EXPECT_EQ(outcome.status, 2) << arguments;
-    EXPECT_THAT(outcome.err, HasSubstr(words));
-    EXPECT_EQ(outcome.out, "");
-  }
-
   const Scratch folder_;
 };
 
@@ -73,7 +66,7 @@ TEST_F(FitTest, TakesBoundsOnTheModelFromFlags) {
   const json manifest = json::parse(Do("inspect m --json").out);
   EXPECT_EQ(manifest.at("spec").at("max_size"), "80kB");
   EXPECT_EQ(manifest.at("spec").at("max_latency"), "0.1ms");
-  ExpectRefusal("fit train.csv --label y --max-size 50", "with its unit");
+  ExpectRefusal(folder_, "fit train.csv --label y --max-size 50", "with its unit");
 }
 
 TEST_F(FitTest, PredictsWhatEvaluateScores) {
@@ -127,8 +120,9 @@ TEST_F(FitTest, ReplacesNothingUnlessToldTo) {
   folder_.Write("model.accrete", "precious");
   EXPECT_THAT(FitQuickly("").err, HasSubstr("Saved model-2.accrete"));
   EXPECT_EQ(folder_.Read("model.accrete"), "precious");
-  ExpectRefusal("fit train.csv --label y --out ./train.csv", "would replace train.csv");
-  ExpectRefusal("predict model-2.accrete test.csv --out test.csv", "would replace test.csv");
+  ExpectRefusal(folder_, "fit train.csv --label y --out ./train.csv", "would replace train.csv");
+  ExpectRefusal(folder_, "predict model-2.accrete test.csv --out test.csv",
+                "would replace test.csv");
 }
 
 TEST_F(FitTest, KeepsTheBestModelOnInterrupt) {
@@ -170,16 +164,16 @@ TEST_F(FitTest, SavesItsModelThoughNobodyReadsItsProgress) {
 
 TEST_F(FitTest, BadInputExitsWithTwoAndLeavesNoFile) {
   folder_.Write("ragged.csv", "a,y\n1,0\n2\n");
-  ExpectRefusal("fit train.csv --label color", "the nearest are 'colour'");
-  ExpectRefusal("fit train.csv", "--label");
-  ExpectRefusal("fit ragged.csv --label y --out m", "ragged.csv: line 3");
-  ExpectRefusal("fit missing.csv --label y", "cannot read missing.csv");
-  ExpectRefusal("fit train.csv --label y --out no/such/m", "cannot write no/such/m");
-  ExpectRefusal("fit train.csv --label y --time soon", "not a length of time");
-  ExpectRefusal("fit train.csv --label y --spec train.csv", "train.csv: line 1");
-  ExpectRefusal("fit train.csv --label y --bogus", "--bogus");
-  ExpectRefusal("predcit", "the nearest are 'predict'");
-  ExpectRefusal("predict train.csv test.csv --out p.csv", "not an accrete model file");
+  ExpectRefusal(folder_, "fit train.csv --label color", "the nearest are 'colour'");
+  ExpectRefusal(folder_, "fit train.csv", "--label");
+  ExpectRefusal(folder_, "fit ragged.csv --label y --out m", "ragged.csv: line 3");
+  ExpectRefusal(folder_, "fit missing.csv --label y", "cannot read missing.csv");
+  ExpectRefusal(folder_, "fit train.csv --label y --out no/such/m", "cannot write no/such/m");
+  ExpectRefusal(folder_, "fit train.csv --label y --time soon", "not a length of time");
+  ExpectRefusal(folder_, "fit train.csv --label y --spec train.csv", "train.csv: line 1");
+  ExpectRefusal(folder_, "fit train.csv --label y --bogus", "--bogus");
+  ExpectRefusal(folder_, "predcit", "the nearest are 'predict'");
+  ExpectRefusal(folder_, "predict train.csv test.csv --out p.csv", "not an accrete model file");
   EXPECT_THAT(folder_.List(),
               UnorderedElementsAre("train.csv", "test.csv", "quick.yaml", "ragged.csv"));
 }
@@ -195,9 +189,9 @@ TEST_F(FitTest, ADamagedModelOrALaterFormatIsRefusedAsSuch) {
           Must(ReadSource(StreamArchive({"ACCRETE\n", "", 99}, {Source::Of({})}))).bytes()));
   for (const std::string command :
        {"predict MODEL test.csv", "evaluate MODEL test.csv", "inspect MODEL"}) {
-    ExpectRefusal(absl::StrReplaceAll(command, {{"MODEL", "m"}}),
+    ExpectRefusal(folder_, absl::StrReplaceAll(command, {{"MODEL", "m"}}),
                   "is damaged (its checksum does not match)");
-    ExpectRefusal(absl::StrReplaceAll(command, {{"MODEL", "later"}}),
+    ExpectRefusal(folder_, absl::StrReplaceAll(command, {{"MODEL", "later"}}),
                   "is from a later format (version 99");
   }
 }

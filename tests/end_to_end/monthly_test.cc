@@ -57,17 +57,6 @@ class MonthlyTest : public testing::Test {
   json Json(const std::string& command) {
     return json::parse(Succeed(folder_, command + " --json").out);
   }
-  std::vector<json> Rows(const std::string& file) {
-    std::vector<json> rows;
-    for (const absl::string_view line : absl::StrSplit(folder_.Read(file), '\n', absl::SkipEmpty()))
-      rows.push_back(json::parse(line));
-    return rows;
-  }
-  void ExpectRefusal(const std::string& command, const std::string& words) {
-    const Outcome outcome = Accrete(folder_, command);
-    EXPECT_EQ(outcome.status, 2) << command;
-    EXPECT_THAT(outcome.err, HasSubstr(words));
-  }
 
   Scratch folder_;
 };
@@ -80,7 +69,7 @@ TEST_F(MonthlyTest, TheTunedThresholdIsShownAndUsedUnlessOverridden) {
               HasSubstr(StrCat("'left' from a threshold of ", threshold, ", tuned")));
   for (const auto& [flag, bound] : {std::pair("", threshold), {" --threshold 0.8", 0.8}}) {
     Succeed(folder_, StrCat("predict jan feb.csv --out p.jsonl", flag));
-    for (const json& row : Rows("p.jsonl"))
+    for (const json& row : ReadJsonLines(folder_, "p.jsonl"))
       ASSERT_EQ(row["prediction"], row["proba_left"] >= bound ? "left" : "stayed");
   }
   EXPECT_LT(Json("evaluate jan feb.csv")["cost"],
@@ -100,7 +89,7 @@ TEST_F(MonthlyTest, HeldOutPredictionsAreInInputOrderAndGiveTheReportedScore) {
   FitJanuary("--group customer --held-out again.jsonl --state state");
   EXPECT_EQ(folder_.Read("again.jsonl"), folder_.Read("h.jsonl"));
 
-  const std::vector<json> rows = Rows("h.jsonl");
+  const std::vector<json> rows = ReadJsonLines(folder_, "h.jsonl");
   ASSERT_EQ(rows.size(), 900);
   EXPECT_TRUE(rows[4]["fold"].is_null());
   double loss = 0;
@@ -130,17 +119,18 @@ TEST_F(MonthlyTest, HeldOutPredictionsKnowNothingOfTheirLabelsEvenAfterARefit) {
   const Outcome fit = Succeed(
       folder_, "fit noise.csv --label y --order-by t --spec spec.yaml --held-out h.jsonl --out m");
   EXPECT_THAT(fit.err, AllOf(HasSubstr("trained again"), HasSubstr("empty for the 800 rows")));
-  const std::vector<json> rows = Rows("h.jsonl");
+  const std::vector<json> rows = ReadJsonLines(folder_, "h.jsonl");
   int right = 0;
   for (size_t row = 800; row < rows.size(); ++row)
     right += rows[row]["prediction"] == StrCat(label(row)) ? 1 : 0;
   EXPECT_NEAR(right, 100, 25);
   EXPECT_GT(Json("evaluate m noise.csv")["accuracy"], 0.9);
 
-  ExpectRefusal("fit noise.csv --label y --held-out noise.csv",
+  ExpectRefusal(folder_, "fit noise.csv --label y --held-out noise.csv",
                 "--held-out would replace noise.csv");
-  ExpectRefusal("fit noise.csv --label y --held-out ./same --out same", "place of a model");
-  ExpectRefusal("fit noise.csv --label y --held-out h.csv --validation noise.csv",
+  ExpectRefusal(folder_, "fit noise.csv --label y --held-out ./same --out same",
+                "place of a model");
+  ExpectRefusal(folder_, "fit noise.csv --label y --held-out h.csv --validation noise.csv",
                 "there are none");
 }
 
@@ -171,7 +161,7 @@ TEST_F(MonthlyTest, LikeTakesOverEverythingTrainsOnlyTheRecipeAndSaysWhatChanged
   Succeed(folder_,
           "fit jan.csv --like feb --iterations 2 --families nets,boosted-trees --out more");
   EXPECT_EQ(Json("inspect more")["iterations"][1]["subnetworks"].size(), 3);
-  ExpectRefusal("fit feb.csv --like jan --out jan", "would replace jan");
+  ExpectRefusal(folder_, "fit feb.csv --like jan --out jan", "would replace jan");
 }
 
 TEST_F(MonthlyTest, LikeKeepsWhatItTakesOverTrueUnderOverrides) {
@@ -221,12 +211,12 @@ TEST_F(MonthlyTest, LikeKeepsTheTypesAndNeedsTheColumns) {
   folder_.Write("jan.csv", table("00", "age"));
   folder_.Write("feb.csv", table("", "other"));
   Succeed(folder_, "fit jan.csv --label price --iterations 1 --monotone age:- --out jan");
-  ExpectRefusal("fit feb.csv --like jan", "has no column 'age'");
+  ExpectRefusal(folder_, "fit feb.csv --like jan", "has no column 'age'");
   Succeed(folder_, "fit feb.csv --like jan --ignore age --out feb");
   EXPECT_EQ(Json("inspect feb")["schema"]["columns"][0]["type"], "CATEGORY");
 
   Succeed(folder_, "fit jan.csv --label price --iterations 1 --validation jan.csv --out checked");
-  ExpectRefusal("fit jan.csv --like checked", "validated on a file");
+  ExpectRefusal(folder_, "fit jan.csv --like checked", "validated on a file");
   Succeed(folder_, "fit jan.csv --like checked --order-by area --out forward");
 }
 
@@ -262,11 +252,15 @@ TEST_F(MonthlyTest, AComparisonFailsOnlyTheModelThatIsClearlyWorse) {
   Succeed(folder_, "evaluate weak feb.csv --against jan");
   Succeed(folder_, "evaluate jan feb.csv --against jan --fail-if-worse");
   folder_.Write("early.csv", absl::StrReplaceAll(folder_.Read("feb.csv"), {{"left", "stayed"}}));
-  ExpectRefusal("evaluate weak early.csv --against jan --fail-if-worse", "have the same 'status'");
+  const Outcome unjudged =
+      Accrete(folder_, "evaluate weak early.csv --against jan --fail-if-worse");
+  EXPECT_EQ(unjudged.status, 2);
+  EXPECT_THAT(unjudged.err, HasSubstr("have the same 'status'"));
 
   folder_.Write("bare.csv",
                 absl::StrReplaceAll(folder_.Read("feb.csv"), {{"customer", "account"}}));
-  ExpectRefusal("evaluate jan bare.csv --against weak", "name the rows' groups with --group");
+  ExpectRefusal(folder_, "evaluate jan bare.csv --against weak",
+                "name the rows' groups with --group");
   Succeed(folder_, "evaluate jan bare.csv --against weak --group account");
 }
 
@@ -285,7 +279,8 @@ TEST_F(MonthlyTest, ASegmentScoresAsAFileOfItsRowsWould) {
     EXPECT_EQ(segments[1][key], alone[key]);
   EXPECT_EQ(segments[1]["against"]["f1"]["difference"], 0);
   EXPECT_THAT(Succeed(folder_, "predict jan part.csv").err, HasSubstr("'plan' has shifted shares"));
-  ExpectRefusal("evaluate jan feb.csv --by tariff", "--by: feb.csv has no column 'tariff'");
+  ExpectRefusal(folder_, "evaluate jan feb.csv --by tariff",
+                "--by: feb.csv has no column 'tariff'");
 }
 
 }  // namespace

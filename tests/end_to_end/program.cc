@@ -78,4 +78,23 @@ Outcome Succeed(const Scratch& folder, const std::string& arguments) {
   return outcome;
 }
 
+void ExpectRefusal(const Scratch& folder, const std::string& arguments, const std::string& words) {
+  const Outcome outcome = Accrete(folder, arguments);
+  EXPECT_EQ(outcome.status, 2) << arguments;
+  EXPECT_THAT(outcome.err, testing::HasSubstr(words));
+  EXPECT_EQ(outcome.out, "") << arguments;
+}
+
+std::vector<nlohmann::json> ReadJsonLines(const Scratch& folder, const std::string& name) {
+  std::vector<nlohmann::json> rows;
+  for (const absl::string_view line : absl::StrSplit(folder.Read(name), '\n', absl::SkipEmpty()))
+    rows.push_back(nlohmann::json::parse(line));
+  return rows;
+}
+
+std::vector<nlohmann::json> RowsFrom(const Scratch& folder, const std::string& arguments) {
+  Succeed(folder, arguments + " --out rows.jsonl");
+  return ReadJsonLines(folder, "rows.jsonl");
+}
+
 }  // namespace accrete

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <memory>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,12 @@ std::unique_ptr<Program> Start(const Scratch& folder, const std::string& argumen
 Outcome Accrete(const Scratch& folder, const std::string& arguments);
 // The same, but the test ends unless it succeeds.
 Outcome Succeed(const Scratch& folder, const std::string& arguments);
+// Expects it to blame its input, in those words, and to print no result.
+void ExpectRefusal(const Scratch& folder, const std::string& arguments, const std::string& words);
+
+std::vector<nlohmann::json> ReadJsonLines(const Scratch& folder, const std::string& name);
+// The rows that a command with an --out writes.
+std::vector<nlohmann::json> RowsFrom(const Scratch& folder, const std::string& arguments);
 
 }  // namespace accrete
 

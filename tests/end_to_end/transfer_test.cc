@@ -23,25 +23,11 @@ std::string OneNet(const std::string& net, const std::string& more = "") {
                       "generator: {pool: {builders: {own: {net: ", net, "}}}}\n");
 }
 
-std::vector<json> ParseLines(const std::string& text) {
-  std::vector<json> rows;
-  for (const absl::string_view line : absl::StrSplit(text, '\n', absl::SkipEmpty()))
-    rows.push_back(json::parse(line));
-  return rows;
-}
-
 Embedding Embed(const Scratch& folder, const std::string& arguments) {
-  Succeed(folder, "embed " + arguments + " --out embedded.jsonl");
   Embedding embedding;
-  for (const json& row : ParseLines(folder.Read("embedded.jsonl")))
+  for (const json& row : RowsFrom(folder, "embed " + arguments))
     embedding.push_back(row["embedding"]);
   return embedding;
-}
-
-void ExpectRefusal(const Scratch& folder, const std::string& arguments, const std::string& words) {
-  const Outcome outcome = Accrete(folder, arguments);
-  EXPECT_EQ(outcome.status, 2) << arguments;
-  EXPECT_THAT(outcome.err, HasSubstr(words));
 }
 
 // Unlike SampleCsv in the order of its columns and the shares of its categories. It has a further
@@ -77,8 +63,7 @@ class TransferTest : public testing::Test {
 
 TEST_F(TransferTest, TheOutputLayerGivesWhatThePredictionsAreMadeOf) {
   const Embedding logits = Embed(folder_, "source train.csv --layer logits");
-  Succeed(folder_, "predict source train.csv --out predicted.jsonl");
-  const std::vector<json> answers = ParseLines(folder_.Read("predicted.jsonl"));
+  const std::vector<json> answers = RowsFrom(folder_, "predict source train.csv");
   ASSERT_EQ(logits.size(), answers.size());
   const auto rise = [&](size_t row) {
     return answers[row]["prediction"].get<double>() - answers[0]["prediction"].get<double>();

@@ -5,7 +5,6 @@
 #include <numbers>
 
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "base/random.h"
 #include "ensemble/metrics/metrics.h"
 #include "ensemble/model/answers.h"
@@ -291,16 +290,6 @@ class UnlabelledCommands : public testing::Test {
     folder_.Write("spec.yaml", spec);
     Succeed(folder_, "fit train.csv --spec spec.yaml --out model " + flags);
   }
-  std::vector<json> Read(const std::string& name) {
-    std::vector<json> rows;
-    for (const absl::string_view line : absl::StrSplit(folder_.Read(name), '\n', absl::SkipEmpty()))
-      rows.push_back(json::parse(line));
-    return rows;
-  }
-  std::vector<json> Rows(const std::string& command) {
-    Succeed(folder_, command + " --out rows.jsonl");
-    return Read("rows.jsonl");
-  }
 
   Scratch folder_;
 };
@@ -308,12 +297,12 @@ class UnlabelledCommands : public testing::Test {
 TEST_F(UnlabelledCommands, ForecastAndScoreSequencesOfAnyLength) {
   Fit(ProcessCsv(100, 1) + "[101]\n", Job(kNextStep, "convolutions: [4], epochs: 5"),
       "--held-out held.jsonl");
-  const std::vector<json> held_out = Read("held.jsonl");
+  const std::vector<json> held_out = ReadJsonLines(folder_, "held.jsonl");
   ASSERT_EQ(held_out.size(), 101);
   EXPECT_EQ(held_out[1]["step_losses"].size(), 12);
 
   folder_.Write("new.jsonl", "{\"x\": [99, 104, 101]}\n{\"x\": [99]}\n{\"x\": null}\n");
-  const std::vector<json> rows = Rows("predict model new.jsonl");
+  const std::vector<json> rows = RowsFrom(folder_, "predict model new.jsonl");
   EXPECT_EQ(rows[0]["means"].size(), 3);
   EXPECT_EQ(rows[1]["means"], json::array({rows[0]["means"][0]}));
   EXPECT_TRUE(rows[1]["loss"].is_null());
@@ -323,7 +312,7 @@ TEST_F(UnlabelledCommands, ForecastAndScoreSequencesOfAnyLength) {
   const json card = json::parse(Accrete(folder_, "evaluate model new.jsonl --json").out);
   EXPECT_DOUBLE_EQ(card["nll"], rows[0]["loss"]);
 
-  EXPECT_EQ(Rows("explain model")[0]["column"], "x");
+  EXPECT_EQ(RowsFrom(folder_, "explain model")[0]["column"], "x");
   const Outcome refusal = Accrete(folder_, "explain model new.jsonl");
   EXPECT_EQ(refusal.status, 2);
   EXPECT_THAT(refusal.err, HasSubstr("--importance"));
@@ -337,15 +326,15 @@ TEST_F(UnlabelledCommands, ExplainTheHeadThatHasLabelsByItsTensor) {
       StrCat("{", Auxiliary(1),
              ", iterations: 1, generator: {pool: {builders: [{net: {hidden: [4], epochs: 20}}]}}}"),
       "--validation later.csv");
-  const json answer = Rows("predict model later.csv")[0];
+  const json answer = RowsFrom(folder_, "predict model later.csv")[0];
   EXPECT_GT(answer["shape_anomaly_score"], 0);
-  const json why = Rows("explain model later.csv --class up")[0];
+  const json why = RowsFrom(folder_, "explain model later.csv --class up")[0];
   EXPECT_NEAR(why["base"].get<double>() + why["x"].get<double>(),
               std::log(answer["y_proba_up"].get<double>() / answer["y_proba_down"].get<double>()),
               1e-9);
 
   folder_.Write("gap.jsonl", "{\"x\": null}\n");
-  const json gap = Rows("predict model gap.jsonl")[0];
+  const json gap = RowsFrom(folder_, "predict model gap.jsonl")[0];
   EXPECT_TRUE(gap["shape_anomaly_score"].is_null());
   EXPECT_NEAR(why["base"].get<double>(),
               std::log(gap["y_proba_up"].get<double>() / gap["y_proba_down"].get<double>()), 1e-5);
