@@ -80,6 +80,7 @@ absl::Status Init(const Flags& flags) {
 }
 
 absl::Status Backup(const Flags& flags) {
+  if (flags.out == "-") return BadInput("a backup is a folder, and not a stream; name a new one");
   RETURN_IF_ERROR(BackUpStateFolder(flags.state, flags.out));
   Note(absl::StrCat("Saved ", flags.out,
                     ". It holds every job's table, and the coordinator's key."));

@@ -40,6 +40,7 @@ int Conclude(const absl::Status& status) {
 
 absl::Status CheckOutput(const std::string& out, const std::vector<std::string>& inputs,
                          absl::string_view flag) {
+  if (out == "-") return BadInput(flag, " cannot be standard output here; name a file");
   for (const std::string& input : inputs) {
     if (std::error_code missing; std::filesystem::equivalent(out, input, missing)) {
       return BadInput(flag, " would replace ", input,

@@ -66,6 +66,12 @@ void AddTransferFlags(CLI::App& command, SearchFlags& flags) {
   command.add_flag("--fine-tune", flags.fine_tune, "Train them too; by default they are frozen");
 }
 
+// The commands that print take an empty name for standard output.
+std::string OutputName(const std::string& given) {
+  if (given.empty()) throw CLI::ValidationError(NotEmpty(given));
+  return given == "-" ? "" : given;
+}
+
 void AddKeep(CLI::App& command, std::vector<std::string>& keep) {
   command.add_option("--keep", keep, "A column to copy to the output; may be repeated")
       ->type_name("COL")
@@ -89,7 +95,7 @@ void AddEmbedCommand(Usage& usage) {
       .add_option("--out", flags.out,
                   "CSV, unless it ends in .jsonl or .npy; by default standard output")
       ->type_name("FILE")
-      ->check(NotEmpty);
+      ->transform(OutputName);
   AddKeep(embed, flags.keep);
 }
 
@@ -124,7 +130,7 @@ void AddExplainingCommands(Usage& usage) {
       .add_option("--out", flags.out,
                   "CSV, or JSON Lines if it ends in .jsonl; by default standard output")
       ->type_name("FILE")
-      ->check(NotEmpty);
+      ->transform(OutputName);
   CLI::Option* importance =
       explain
           .add_flag("--importance", flags.explain.importance,
@@ -262,7 +268,7 @@ void AddLocalCommands(Usage& usage) {
       .add_option("--out", flags.out,
                   "CSV, or JSON Lines if it ends in .jsonl; by default standard output")
       ->type_name("FILE")
-      ->check(NotEmpty);
+      ->transform(OutputName);
   AddKeep(predict, flags.keep);
   AddThreshold(predict, flags.threshold, "the model's own");
 

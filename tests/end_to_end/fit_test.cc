@@ -69,6 +69,18 @@ TEST_F(FitTest, TakesBoundsOnTheModelFromFlags) {
   ExpectRefusal(folder_, "fit train.csv --label y --max-size 50", "with its unit");
 }
 
+TEST_F(FitTest, ADashIsStandardOutputOrIsRefusedButNeverAFile) {
+  FitQuickly();
+  for (const std::string command : {"predict m test.csv", "explain m"})
+    EXPECT_EQ(Do(command + " --out -").out, Do(command).out);
+  for (const char* command :
+       {"fit train.csv --label y --out -", "fit train.csv --label y --held-out -",
+        "report m --out -", "export m --onnx -"})
+    ExpectRefusal(folder_, command, "name a file");
+  ExpectRefusal(folder_, "backup --state state --out -", "not a stream");
+  EXPECT_FALSE(folder_.Has("-"));
+}
+
 TEST_F(FitTest, PredictsWhatEvaluateScores) {
   FitQuickly();
   const TextTable table = Must(ParseCsv(Do("predict m test.csv --keep y --keep shop").out));
