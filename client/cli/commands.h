@@ -90,6 +90,7 @@ struct Flags {
   std::string connect;
   std::string job;
   std::string request_id;
+  std::optional<int> max_steps;
   bool all = false;
   bool watch = false;
   std::string user;

@@ -100,6 +100,7 @@ absl::Status Resume(const Flags& flags) {
   request.set_id(flags.job);
   if (flags.search.time) request.set_time(*flags.search.time);
   if (flags.search.iterations) request.set_iterations(*flags.search.iterations);
+  if (flags.max_steps) request.set_max_steps(*flags.max_steps);
   ASSIGN_OR_RETURN(const v1::JobStatus status, client.Resume(request));
   Note(absl::StrCat(DescribeJobs({&status, 1}), "Next, try:\n  ", JobCommand("wait", flags)));
   return absl::OkStatus();

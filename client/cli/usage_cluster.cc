@@ -198,7 +198,9 @@ void AddJobCommands(Usage& usage) {
   resume.add_option("--time", flags.search.time, "This much more time, like 90s or 10m");
   resume.add_option("--iterations", flags.search.iterations, "This many more iterations")
       ->type_name("N");
-  resume.footer("With neither, a job uses what is left of its own limits.");
+  resume.add_option("--max-steps", flags.max_steps, "A new step budget, the steps so far included")
+      ->type_name("N");
+  resume.footer("With none of these, a job uses what is left of its own limits.");
   AddJobCommand(usage, "delete", "Remove a job that has ended, with its model and table", Delete);
   AddJobCommand(usage, "download", "Save a job's best model so far", Download)
       .add_option("--out", flags.out, "Where to save it")

@@ -73,9 +73,14 @@ class Job:
     def cancel(self) -> None:
         run("cancel", *self._arguments)
 
-    def resume(self, time: float | str | None = None, iterations: int | None = None) -> None:
-        """Goes on with a job that has ended, for that much more."""
-        limits = {"time": time, "iterations": iterations}
+    def resume(
+        self,
+        time: float | str | None = None,
+        iterations: int | None = None,
+        max_steps: int | None = None,
+    ) -> None:
+        """Goes on with a job that has ended, for that much more, or up to that many steps."""
+        limits = {"time": time, "iterations": iterations, "max-steps": max_steps}
         flags = [f"--{name}={value}" for name, value in limits.items() if value is not None]
         run("resume", *flags, *self._arguments)
 

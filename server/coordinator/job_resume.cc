@@ -27,9 +27,9 @@ absl::Status Job::Resume(const v1::ResumeJobRequest& request, Moment moment) {
   } else if (record_.status().state() == v1::JobStatus::FINISHED ||
              (tasks_.queued().empty() && question() == v1::JobStatus::NONE) ||
              (deadlines_ && elapsed >= deadlines_->limit())) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("job ", id(), " ended because ", record_.status().reason(),
-                     "; give it more with --time or --iterations"));
+    return absl::FailedPreconditionError(absl::StrCat(
+        "job ", id(), " ended because ", record_.status().reason(), "; give it more with ",
+        search_.spec().has_max_steps() ? "--max-steps, " : "", "--time or --iterations"));
   }
   constexpr int kRememberedRequests = 32;
   auto& requests = *record_.mutable_resume_requests();

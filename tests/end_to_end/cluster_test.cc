@@ -38,6 +38,19 @@ TEST_F(ClusterTest, ResumesToTheBytesOfALongerJobAndDeletesAllOfIt) {
   EXPECT_EQ(Try("status " + job).status, 2);
 }
 
+TEST_F(ClusterTest, ResumesUnderALargerStepBudget) {
+  const std::string spec = "generator: simple_dnn\nmax_iteration_steps: 10\nmax_steps: ";
+  folder_.Write("short.yaml", spec + "20");
+  folder_.Write("long.yaml", spec + "40");
+  const auto worker = StartWorker();
+  const std::string job = Submit("--spec short.yaml");
+  Do("wait " + job);
+  EXPECT_THAT(Try("resume " + job).err, HasSubstr("with --max-steps"));
+  EXPECT_THAT(Try("resume --max-steps 20 " + job).err, HasSubstr("that many steps already"));
+  Do("resume --max-steps 40 " + job);
+  EXPECT_EQ(ModelOf(job), ModelOfFit("--spec long.yaml"));
+}
+
 TEST_F(ClusterTest, FinishesAShortJobWhileAnEndlessTaskHasTheOnlySlot) {
   folder_.Write(
       "endless.yaml",
