@@ -1,5 +1,5 @@
 accrete_library(metrics
-  SOURCES metrics/bootstrap.cc metrics/comparison.cc metrics/metrics.cc metrics/scorer.cc
+  SOURCES metrics/bootstrap.cc metrics/comparison.cc metrics/metrics.cc metrics/ranking.cc metrics/scorer.cc
           metrics/tuning.cc
   PUBLIC accrete_subnetworks
   PRIVATE accrete_spec TBB::tbb)

@@ -16,7 +16,6 @@ namespace accrete {
 namespace {
 
 constexpr int kMostCallsPerConnection = 512;
-constexpr int kMostIdleThreads = 64;
 constexpr int kWindowBytes = 4 << 20;
 
 class Doorman : public grpc::AuthMetadataProcessor {
@@ -52,6 +51,11 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsFor(
 
 }  // namespace
 
+void KeepIdleThreads(grpc::ServerBuilder& builder) {
+  constexpr int kMostIdleThreads = 64;
+  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostIdleThreads);
+}
+
 absl::StatusOr<Listener> Listener::Parse(const std::string& listen, const std::string& advertise) {
   RETURN_IF_ERROR(At("--listen", Address::Parse(listen).status()));
   ASSIGN_OR_RETURN(Address advertised,
@@ -74,8 +78,7 @@ void Listener::AddUnguardedTo(grpc::ServerBuilder& builder) {
 void Listener::AddPort(grpc::ServerBuilder& builder,
                        const std::shared_ptr<grpc::ServerCredentials>& credentials) {
   builder.AddListeningPort(listen_, credentials, &port_);
-  // It would otherwise end and start threads between one burst of calls and the next.
-  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostIdleThreads);
+  KeepIdleThreads(builder);
   // A second server could otherwise bind the same port and take half the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // gRPC would otherwise widen a fast sender's window until it buffers a hundred megabytes.

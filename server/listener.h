@@ -19,6 +19,9 @@ class ServerCredentials;
 
 namespace accrete {
 
+// A server would otherwise end and start threads between one burst of calls and the next.
+void KeepIdleThreads(grpc::ServerBuilder& builder);
+
 // The gRPC port of a coordinator, a parameter server or an inference server.
 class Listener {
  public:

@@ -111,9 +111,7 @@ ParameterServer::~ParameterServer() {
 void ParameterServer::Start(grpc::ServerBuilder& builder) {
   builder.RegisterService(service_.get());
   builder.SetMaxReceiveMessageSize(kLargestShardMessage);
-  // It would otherwise end and start threads between one step's calls and the next's.
-  constexpr int kMostIdleThreads = 64;
-  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostIdleThreads);
+  KeepIdleThreads(builder);
   server_ = builder.BuildAndStart();
 }
 

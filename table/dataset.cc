@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/archive.h"
+#include "base/numbers.h"
 #include "base/status.h"
 #include "table/fields.h"
 #include "table/tensor.h"
@@ -25,8 +26,6 @@ enum Section { kLabels, kWeights, kUnits, kFolds, kFirstField };
 bool IsCode(double value, int count) {
   return value >= 0 && value < count && value == std::floor(value);
 }
-
-bool IsPositive(double value) { return value > 0 && std::isfinite(value); }
 
 template <typename T>
 std::vector<T> Copy(const Blob& blob) {

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 
 #include "absl/strings/str_cat.h"
+#include "base/numbers.h"
 #include "base/status.h"
 #include "table/metric.h"
 #include "table/tensor.h"
@@ -11,7 +14,6 @@
 namespace accrete {
 namespace {
 
-bool IsPositive(double value) { return value > 0 && std::isfinite(value); }
 bool IsFraction(double value) { return value > 0 && value < 1; }
 
 bool IsSound(const v1::Head& head) {
@@ -158,6 +160,14 @@ bool HasPartWithoutLabels(const v1::Head& head) {
 bool IsPlain(const v1::Head& head) {
   return head.kind() == v1::Head::BINARY || head.kind() == v1::Head::MULTICLASS ||
          head.kind() == v1::Head::REGRESSION;
+}
+
+std::vector<int> ClassesByShare(const v1::Head& head) {
+  std::vector<int> codes(head.classes_size());
+  std::iota(codes.begin(), codes.end(), 0);
+  std::ranges::stable_sort(codes, std::greater(),
+                           [&](int code) { return head.class_shares(code); });
+  return codes;
 }
 
 bool Decides(const v1::Head& head) {

@@ -78,6 +78,8 @@ bool IsPlain(const v1::Head& head);
 inline bool HasClass(const v1::Head& head, Labels labels, int code) {
   return head.kind() == v1::Head::MULTILABEL ? labels[code] == 1 : labels[0] == code;
 }
+// The codes of its classes, the commonest first.
+std::vector<int> ClassesByShare(const v1::Head& head);
 // Whether it predicts one of its classes.
 bool Decides(const v1::Head& head);
 

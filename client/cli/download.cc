@@ -37,8 +37,7 @@ absl::StatusOr<DownloadedModel> DownloadModel(const Client& client, const std::s
                                               std::optional<double> seconds) {
   ASSIGN_OR_RETURN(const Blob bytes, client.Download(job));
   ASSIGN_OR_RETURN(const ModelFile file, UnpackModel(bytes));
-  const DownloadedModel plain{bytes, file.manifest};
-  if (file.manifest.has_review() || !seconds) return plain;
+  if (file.manifest.has_review() || !seconds) return DownloadedModel{bytes, file.manifest};
   const absl::StatusOr<v1::Task> task = client.GetReviewTask(job);
   absl::StatusOr<DownloadedModel> reviewed;
   try {
@@ -50,7 +49,7 @@ absl::StatusOr<DownloadedModel> DownloadModel(const Client& client, const std::s
   if (reviewed.ok()) return reviewed;
   Note(absl::StrCat(
       "The model has no importances or plots of its own: ", reviewed.status().message(), "."));
-  return plain;
+  return DownloadedModel{bytes, file.manifest};
 }
 
 }  // namespace accrete::cli

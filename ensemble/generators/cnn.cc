@@ -20,8 +20,6 @@ constexpr double kShareOfTheRest = 0.92;
 // Tasks may take this many times their forecast before they are cut short.
 constexpr double kSlack = 1.5;
 constexpr double kMostBatchBytes = 1e9;
-// Of a bound on the model, for one member.
-constexpr double kLargestMemberShare = 0.4;
 constexpr int kMostEpochs = 100;
 // Below this, whole epochs would leave much of the time unused.
 constexpr int kEpochsToRound = 20;
@@ -63,9 +61,7 @@ class Planner {
   void Read(const v1::SubnetworkReport& report) {
     if (!report.builder().has_net()) return;
     tried_.push_back(CnnDesign::Of(report.builder(), shape_));
-    if (report.failure().empty() &&
-        (best_ == nullptr || report.evaluation().loss() < best_->evaluation().loss()))
-      best_ = &report;
+    KeepBest(report, best_);
   }
 
   // As many as fill the slots. The best so far comes first, and then the untried ones near it.

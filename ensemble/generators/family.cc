@@ -21,13 +21,6 @@ constexpr double kEffortToExplore = 0.25;
 // Extra trees are cheap, and a second forest adds little to the first.
 constexpr double kExtraTreesEffort = 0.25;
 
-void KeepBest(const v1::SubnetworkReport& report, const v1::SubnetworkReport*& best) {
-  if (report.failure().empty() &&
-      (best == nullptr || report.evaluation().loss() < best->evaluation().loss())) {
-    best = &report;
-  }
-}
-
 // They cannot keep to a constraint, so they need a column that has none.
 bool SuitsExtraTrees(const TableShape& shape) {
   return IsPlain(shape.head) && shape.HasFlatColumns();

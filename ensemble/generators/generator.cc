@@ -62,6 +62,13 @@ std::vector<const v1::SubnetworkReport*> SearchHistory::MemberReports() const {
   return members;
 }
 
+void KeepBest(const v1::SubnetworkReport& report, const v1::SubnetworkReport*& best) {
+  if (report.failure().empty() &&
+      (best == nullptr || report.evaluation().loss() < best->evaluation().loss())) {
+    best = &report;
+  }
+}
+
 Proposal Propose(const v1::JobSpec& spec, const SearchHistory& history,
                  const std::vector<v1::Builder>& given) {
   Proposal proposal = Generate(spec, history, given);

@@ -40,6 +40,12 @@ struct SearchHistory {
   std::vector<v1::Builder> unreported;
 };
 
+// `best` is null at first, and never one that failed.
+void KeepBest(const v1::SubnetworkReport& report, const v1::SubnetworkReport*& best);
+
+// Of a bound on the model, for one member.
+inline constexpr double kLargestMemberShare = 0.4;
+
 struct Proposal {
   struct Entry {
     v1::Builder builder;  // Resolved.

@@ -20,8 +20,6 @@ using Portfolio = v1::GeneratorSpec::Portfolio;
 // Shares of the job's time, on all its slots.
 constexpr double kIterationShare = 0.1;
 constexpr double kLargestBuilderShare = 0.45;
-// Of a bound on the model, for one member.
-constexpr double kLargestMemberShare = 0.4;
 // Tasks may take this many times their forecast before they are cut short. They get less where a
 // builder's folds do not fill the slots, as the others would stand idle meanwhile.
 constexpr double kSlack = 1.7;

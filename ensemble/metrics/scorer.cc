@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
-#include <functional>
-#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -17,11 +15,6 @@ namespace accrete {
 namespace {
 
 using Metric = v1::Metric;
-
-bool HasCurve(Metric::Name name) {
-  return name == Metric::AUC || name == Metric::AVERAGE_PRECISION ||
-         name == Metric::RECALL_AT_PRECISION || name == Metric::LIFT;
-}
 
 bool IsTallied(Metric::Name name) {
   return name == Metric::F1 || name == Metric::BALANCED_ACCURACY || name == Metric::PRECISION ||
@@ -74,16 +67,6 @@ Answers Answer(const v1::Head& head, const Matrix<double>& logits) {
   return answers;
 }
 
-std::vector<Row> RankRows(const Matrix<double>& chances, int code) {
-  std::vector<std::pair<double, Row>> ranked(chances.rows());
-  for (Row row = 0; row < ranked.size(); ++row)
-    ranked[row] = {std::isnan(chances[row][code]) ? -1 : chances[row][code], row};
-  std::ranges::sort(ranked, std::greater(), &std::pair<double, Row>::first);
-  std::vector<Row> rows(ranked.size());
-  std::ranges::transform(ranked, rows.begin(), &std::pair<double, Row>::second);
-  return rows;
-}
-
 // The weights of the rows, by class.
 struct Scorer::Tallies {
   std::vector<double> hits;
@@ -100,15 +83,8 @@ Scorer::Scorer(const v1::Head& head, const Answers& answers, const Targets& targ
     for (size_t row = 0; row < terms.size(); ++row) terms[row] = TermOf(metric, row);
   }
   if (std::ranges::none_of(metrics_, HasCurve, &Metric::name)) return;
-  const Matrix<double>& chances = answers.predictions;
-  for (int code = first_class(); code < head.classes_size(); ++code) {
-    const std::vector<Row> rows = RankRows(chances, code);
-    std::vector<Ranked>& ranking = rankings_.emplace_back(rows.size());
-    for (size_t i = 0; i < rows.size(); ++i) {
-      ranking[i] = {rows[i], HasClass(head, targets.of(rows[i]), code),
-                    i + 1 == rows.size() || chances[rows[i + 1]][code] != chances[rows[i]][code]};
-    }
-  }
+  for (int code = first_class(); code < head.classes_size(); ++code)
+    rankings_.push_back(RankForClass(head, answers.predictions, targets, code));
 }
 
 std::vector<double> Scorer::Score(std::span<const double> weights) const {
@@ -209,35 +185,8 @@ double Scorer::FromTerms(size_t place, std::span<const double> weights) const {
 double Scorer::FromCurves(const Metric& metric, std::span<const double> weights) const {
   Mean mean;
   for (const std::vector<Ranked>& ranking : rankings_)
-    mean.AddIfDefined(FromCurve(metric, ranking, weights));
+    mean.AddIfDefined(ScoreRanking(metric, ranking, weights));
   return mean.value();
-}
-
-double Scorer::FromCurve(const Metric& metric, std::span<const Ranked> ranking,
-                         std::span<const double> weights) {
-  const Metric::Name name = metric.name();
-  const double level = metric.level();
-  const double top = name == Metric::LIFT ? level * std::reduce(weights.begin(), weights.end()) : 0;
-  double hits = 0;  // The weights of the rows with and without the class so far.
-  double misses = 0;
-  double new_hits = 0;  // And of those in the present tie.
-  double new_misses = 0;
-  double sum = 0;
-  for (const auto [row, has_class, ends_tie] : ranking) {
-    (has_class ? new_hits : new_misses) += weights[row];
-    if (!ends_tie || new_hits + new_misses == 0) continue;
-    // A tie that the top share cuts through is in it in part.
-    if (name == Metric::LIFT)
-      sum += new_hits * std::clamp((top - hits - misses) / (new_hits + new_misses), 0.0, 1.0);
-    if (name == Metric::AUC) sum += new_misses * (hits + new_hits / 2);
-    hits += new_hits;
-    misses += new_misses;
-    if (name == Metric::AVERAGE_PRECISION && new_hits > 0) sum += new_hits * hits / (hits + misses);
-    if (name == Metric::RECALL_AT_PRECISION && ReachesPrecision(hits, misses, level)) sum = hits;
-    new_hits = new_misses = 0;
-  }
-  if (name == Metric::AUC) return sum / (hits * misses);
-  return name == Metric::LIFT ? sum / level / hits : sum / hits;
 }
 
 Scorer::Tallies Scorer::Tally(std::span<const double> weights) const {

@@ -6,6 +6,7 @@
 
 #include "accrete/v1/table.pb.h"
 #include "base/matrix.h"
+#include "ensemble/metrics/ranking.h"
 #include "table/table.h"
 
 namespace accrete {
@@ -21,14 +22,6 @@ struct Answers {
 // By the head's link function and its decision.
 Answers Answer(const v1::Head& head, const Matrix<double>& logits);
 
-// The rows from the most likely to be of a class to the least.
-std::vector<Row> RankRows(const Matrix<double>& chances, int code);
-
-// Four of five reach 0.8, however their weights round.
-inline bool ReachesPrecision(double hits, double misses, double precision) {
-  return hits >= precision * (hits + misses) * (1 - 1e-12);
-}
-
 // One head's metrics for fixed answers, under any weights of the rows. What does not depend on the
 // weights is done once, so a resample costs a few passes. Threads may share one.
 class Scorer {
@@ -41,11 +34,6 @@ class Scorer {
   std::vector<double> Score(std::span<const double> weights) const;
 
  private:
-  struct Ranked {
-    Row row = 0;
-    bool has_class = false;
-    bool ends_tie = false;  // No threshold parts equal chances, so they enter a curve together.
-  };
   struct Tallies;
 
   // The first class that counts: of two, only the event does.
@@ -56,8 +44,6 @@ class Scorer {
   bool Guesses(size_t row, int code) const;
   double FromTerms(size_t place, std::span<const double> weights) const;
   double FromCurves(const v1::Metric& metric, std::span<const double> weights) const;
-  static double FromCurve(const v1::Metric& metric, std::span<const Ranked> ranking,
-                          std::span<const double> weights);
   Tallies Tally(std::span<const double> weights) const;
   double FromTallies(v1::Metric::Name name, const Tallies& tallies) const;
 

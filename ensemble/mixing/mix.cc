@@ -28,10 +28,6 @@ Footprint FootprintOf(const v1::Cost& cost, const v1::Cost& bounds) {
           share(cost.latency(), bounds.latency())};
 }
 
-bool HasOptimizer(const Candidate& candidate) {
-  return candidate.ensembler().complexity_regularized().has_optimizer();
-}
-
 class Mixer {
  public:
   Mixer(const v1::MixTask& task, const MixInputs& inputs)
@@ -81,7 +77,7 @@ class Mixer {
     const v1::CandidateReport& incumbent = task_.incumbent();
     const bool is_warm = fitted.whole.options().warm_start();
     const bool is_cross_fitted = SolvesExactly(candidate.ensembler()) ||
-                                 (HasOptimizer(candidate) && !inputs_.trains_on_all) ||
+                                 (HasOptimizer(candidate.ensembler()) && !inputs_.trains_on_all) ||
                                  (is_warm && !incumbent.without_part().empty());
     if (is_cross_fitted && fits_on_held_out_)
       fitted.without_part.assign(kMixingParts, fitted.whole);
@@ -150,13 +146,14 @@ class Mixer {
     std::optional<Mixture> incumbent = averages ? RestoreIncumbent() : std::nullopt;
     std::vector<Runner> runners;
     for (int i = 0; i < task_.candidates_size(); ++i) {
-      const bool learns = HasOptimizer(task_.candidates(i));
+      const bool learns = HasOptimizer(task_.candidates(i).ensembler());
       if (learns || averages) runners.push_back({&fitted_[i].whole, learns});
     }
     if (incumbent) runners.push_back({&*incumbent});
     for (int i = 0; i < task_.candidates_size(); ++i) {
-      for (int part = 0;
-           HasOptimizer(task_.candidates(i)) && part < std::ssize(fitted_[i].without_part); ++part)
+      for (int part = 0; HasOptimizer(task_.candidates(i).ensembler()) &&
+                         part < std::ssize(fitted_[i].without_part);
+           ++part)
         runners.push_back({&fitted_[i].without_part[part], /*learns=*/true, part});
     }
     RunBatches(task_, inputs_, fitting_, parts_, runners);

@@ -3,10 +3,10 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
-#include <functional>
+#include <span>
 #include <vector>
 
-#include "ensemble/metrics/scorer.h"
+#include "ensemble/metrics/ranking.h"
 #include "ensemble/review/bins.h"
 #include "subnetworks/heads/decision.h"
 
@@ -17,10 +17,8 @@ constexpr size_t kMostShown = 30;
 constexpr int kCalibrationBins = 10;
 
 // In the head's order.
-std::vector<Row> CommonestClasses(const v1::Head& head) {
-  std::vector<Row> codes = RowRange(0, head.classes_size());
-  std::ranges::stable_sort(codes, std::greater(),
-                           [&](Row code) { return head.class_shares(static_cast<int>(code)); });
+std::vector<int> CommonestClasses(const v1::Head& head) {
+  std::vector<int> codes = ClassesByShare(head);
   codes.resize(std::min(codes.size(), kMostShown));
   std::ranges::sort(codes);
   return codes;
@@ -38,35 +36,29 @@ v1::Curve TraceCurve(const v1::Head& head, const Matrix<double>& chances, const 
   v1::Curve curve;
   if (events == 0 || others == 0) return curve;
 
-  const std::vector<Row> ranked = RankRows(chances, code);
+  const std::vector<Ranked> ranking = RankForClass(head, chances, targets, code);
   double hits = 0;
   double misses = 0;
-  double last_recall = 0;
-  double last_rate = 0;
   double next_point = spacing;
-  double area = 0;
-  double average_precision = 0;
-  for (size_t i = 0; i < ranked.size(); ++i) {
-    (HasClass(head, targets.of(ranked[i]), code) ? hits : misses) += targets.weights[ranked[i]];
-    const bool is_last = i + 1 == ranked.size();
-    if (!is_last && chances[ranked[i + 1]][code] == chances[ranked[i]][code]) continue;
+  for (const Ranked& ranked : ranking) {
+    (ranked.has_class ? hits : misses) += targets.weights[ranked.row];
     const double recall = hits / events;
     const double rate = misses / others;
-    const double precision = hits / (hits + misses);
-    area += (rate - last_rate) * (recall + last_recall) / 2;
-    average_precision += (recall - last_recall) * precision;
-    last_recall = recall;
-    last_rate = rate;
-    if (!is_last && recall + rate < next_point) continue;
+    if (&ranked != &ranking.back() && (!ranked.ends_tie || recall + rate < next_point)) continue;
     next_point = recall + rate + spacing;
     curve.add_false_positive_rates(static_cast<float>(rate));
     curve.add_recalls(static_cast<float>(recall));
-    curve.add_precisions(static_cast<float>(precision));
+    curve.add_precisions(static_cast<float>(hits / (hits + misses)));
   }
+  const auto score = [&](v1::Metric::Name name) {
+    v1::Metric metric;
+    metric.set_name(name);
+    return static_cast<float>(ScoreRanking(metric, ranking, targets.weights));
+  };
   curve.set_name(head.classes(code));
   curve.set_share(static_cast<float>(events));
-  curve.set_auc(static_cast<float>(area));
-  curve.set_average_precision(static_cast<float>(average_precision));
+  curve.set_auc(score(v1::Metric::AUC));
+  curve.set_average_precision(score(v1::Metric::AVERAGE_PRECISION));
   return curve;
 }
 
@@ -114,13 +106,13 @@ v1::Calibration Calibrate(std::vector<Claim> claims) {
 }
 
 v1::Confusion Confuse(const v1::Head& head, const Matrix<double>& chances, const Targets& targets,
-                      Rows shown, double rows) {
+                      std::span<const int> shown, double rows) {
   v1::Confusion confusion;
   confusion.set_has_others(std::ssize(shown) < head.classes_size());
   std::vector<size_t> places(head.classes_size(), shown.size());
-  for (const Row code : shown) {
+  for (const int code : shown) {
     places[code] = confusion.classes_size();
-    confusion.add_classes(head.classes(static_cast<int>(code)));
+    confusion.add_classes(head.classes(code));
   }
   const size_t size = shown.size() + (confusion.has_others() ? 1 : 0);
   Matrix<double> shares(size, size);
@@ -136,11 +128,10 @@ v1::Confusion Confuse(const v1::Head& head, const Matrix<double>& chances, const
 
 void ReviewClasses(const v1::Head& head, const Matrix<double>& chances, const Targets& targets,
                    v1::HeadReview& review) {
-  const std::vector<Row> shown = CommonestClasses(head);
+  const std::vector<int> shown = CommonestClasses(head);
   std::vector<v1::Curve> curves(shown.size());
-  tbb::parallel_for(size_t{head.kind() == v1::Head::BINARY ? 1U : 0U}, shown.size(), [&](size_t i) {
-    curves[i] = TraceCurve(head, chances, targets, static_cast<int>(shown[i]));
-  });
+  tbb::parallel_for(size_t{head.kind() == v1::Head::BINARY ? 1U : 0U}, shown.size(),
+                    [&](size_t i) { curves[i] = TraceCurve(head, chances, targets, shown[i]); });
   for (v1::Curve& curve : curves) {
     if (!curve.recalls().empty()) *review.add_curves() = std::move(curve);
   }

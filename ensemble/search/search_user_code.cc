@@ -7,7 +7,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "ensemble/search/search.h"
-#include "proto/spec/metric.h"
+#include "ensemble/search/selection.h"
 #include "proto/spec/resolve.h"
 
 namespace accrete {
@@ -23,13 +23,6 @@ void AddOrReplace(const v1::Evaluation& given, const std::string& head, v1::Eval
     kept.set_metric(score.metric());
     kept.set_value(score.value());
   }
-}
-
-// Empty if no metric does.
-std::string SelectingMetric(const v1::JobSpec& spec) {
-  if (spec.selection().has_evaluator()) return spec.selection().evaluator().metric();
-  return spec.has_metric() && !spec.selection().has_moving_average() ? NameOf(spec.metric().name())
-                                                                     : "";
 }
 
 }  // namespace

@@ -37,6 +37,11 @@ v1::CandidateReport* FindBest(const std::vector<v1::CandidateReport*>& candidate
 
 }  // namespace
 
+std::string SelectingMetric(const v1::JobSpec& spec) {
+  if (SelectsByMetric(spec)) return NameOf(spec.metric().name());
+  return spec.selection().has_evaluator() ? spec.selection().evaluator().metric() : "";
+}
+
 double RankOf(const v1::CandidateReport& candidate, const v1::JobSpec& spec) {
   if (!candidate.has_score()) return candidate.objective();
   if (!std::isfinite(candidate.score())) return HUGE_VAL;

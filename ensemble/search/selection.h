@@ -2,11 +2,15 @@
 #define ACCRETE_ENSEMBLE_SEARCH_SELECTION_H_
 
 #include <span>
+#include <string>
 
 #include "accrete/v1/report.pb.h"
 #include "accrete/v1/spec.pb.h"
 
 namespace accrete {
+
+// The name of the metric that picks the winner. Empty if none does.
+std::string SelectingMetric(const v1::JobSpec& spec);
 
 // What the spec selects by, turned so that lower is better.
 double RankOf(const v1::CandidateReport& candidate, const v1::JobSpec& spec);

@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
+#include "base/numbers.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "proto/spec/options.h"
@@ -26,18 +27,16 @@ std::optional<double> ParseSeconds(const std::string& text) {
   return absl::ToDoubleSeconds(length);
 }
 
-bool IsPositive(std::optional<double> value) { return value > 0 && std::isfinite(*value); }
-
 std::string WithUnit(const std::string& time) {
   return !time.empty() && absl::ascii_isdigit(time.back()) ? time + "s" : time;
 }
 
 absl::Status CheckBounds(const v1::JobSpec& spec) {
-  if (spec.has_max_size() && !IsPositive(SizeLimit(spec))) {
+  if (spec.has_max_size() && !IsPositive(SizeLimit(spec).value_or(0))) {
     return BadInput("--max-size needs a size with its unit, like 500kB or 20MB, not ",
                     Quote(spec.max_size()));
   }
-  if (spec.has_max_latency() && !IsPositive(LatencyLimit(spec))) {
+  if (spec.has_max_latency() && !IsPositive(LatencyLimit(spec).value_or(0))) {
     return BadInput("--max-latency needs a time with its unit, like 200us or 1ms, not ",
                     Quote(spec.max_latency()));
   }
@@ -128,7 +127,7 @@ const v1::PlacementSpec::Replication* ReplicationOf(const v1::JobSpec& spec) {
 
 absl::StatusOr<double> ParseTime(const std::string& text) {
   const std::optional<double> seconds = ParseSeconds(WithUnit(text));
-  if (IsPositive(seconds)) return *seconds;
+  if (seconds && IsPositive(*seconds)) return *seconds;
   return BadInput("the time ", Quote(text),
                   " is not a length of time; write it like 90s, 10m or 1h30m");
 }

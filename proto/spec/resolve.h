@@ -56,6 +56,7 @@ bool SelectsByUserMetric(const v1::JobSpec& spec);
 bool UsesTrainingRows(const v1::MixingSpec& mixing, const v1::SelectionSpec& selection);
 // Whether its winners can be trained again without its losers.
 bool CanReplay(const v1::JobSpec& spec);
+bool HasOptimizer(const v1::EnsemblerSpec& ensembler);
 bool SolvesExactly(const v1::EnsemblerSpec& ensembler);
 bool WeighsLastLayers(const v1::EnsemblerSpec& ensembler);
 bool WeighsLastLayers(const v1::JobSpec& spec);

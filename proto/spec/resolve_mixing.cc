@@ -16,10 +16,6 @@ constexpr int kUsualMixingSteps = 1000;
 constexpr int kMostEnsemblers = 16;
 constexpr int kLongestReplay = 10'000;
 
-bool HasOptimizer(const v1::EnsemblerSpec& ensembler) {
-  return ensembler.complexity_regularized().has_optimizer();
-}
-
 absl::Status ResolveOptimizer(Regularized& options) {
   if (!options.train_weights()) {
     return RefuseOptions(options,
@@ -195,6 +191,10 @@ bool UsesTrainingRows(const v1::MixingSpec& mixing, const v1::SelectionSpec& sel
 bool CanReplay(const v1::JobSpec& spec) {
   return !HasAdaptiveGenerator(spec) && spec.recipe().empty() && !HasUserCode(spec) &&
          std::ranges::count(spec.strategies(), v1::JobSpec::POOL) == 0;
+}
+
+bool HasOptimizer(const v1::EnsemblerSpec& ensembler) {
+  return ensembler.complexity_regularized().has_optimizer();
 }
 
 bool SolvesExactly(const v1::EnsemblerSpec& ensembler) {

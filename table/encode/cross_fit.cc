@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <numeric>
 
 namespace accrete {
 namespace {
@@ -27,10 +25,7 @@ Matrix<float> CrossFitting::Quantities(int most) const {
   size_t column = 0;
   for (const HeadPart& part : PartsOf(dataset.head)) {
     const v1::Head& head = part.head;
-    std::vector<int> classes(head.classes_size());
-    std::iota(classes.begin(), classes.end(), 0);
-    std::ranges::stable_sort(classes, std::greater(),
-                             [&](int code) { return head.class_shares(code); });
+    const std::vector<int> classes = ClassesByShare(head);
     for (int k = 0; k < QuantityCount(head, most); ++k, ++column) {
       for (size_t i = 0; i < rows.size(); ++i) {
         quantities[i][column] = static_cast<float>(

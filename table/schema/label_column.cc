@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <tuple>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/types/span.h"
+#include "base/numbers.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "table/heads.h"
@@ -22,10 +22,6 @@ namespace {
 
 // Whole numbers with more different values than this are taken for a quantity.
 constexpr size_t kMostNumberedClasses = 10;
-
-double Sum(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
 
 v1::Head::Kind InferKind(const NumberReading& numbers, const std::vector<Tally>& classes) {
   if (classes.size() == 2) return v1::Head::BINARY;

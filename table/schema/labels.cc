@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 #include <utility>
 
+#include "base/numbers.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "base/unicode.h"
@@ -21,10 +21,6 @@ namespace accrete {
 namespace {
 
 using Mark = std::optional<v1::NumberFormat::Mark>;
-
-double Sum(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
 
 void ScaleToMeanOne(std::vector<double>& weights) {
   // Rounding to a float removes the last-digit differences that scaling all weights brings, and

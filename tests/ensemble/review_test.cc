@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "base/numbers.h"
 #include "base/random.h"
 #include "ensemble/search/bounds.h"
 #include "table/read/csv.h"
@@ -38,11 +39,6 @@ v1::Importance ImportanceOf(const v1::Review& review, const std::string& column)
 double ScoreOf(const ModelFile& file, const std::string& metric) {
   return std::ranges::find(FinalWinner(file).evaluation().scores(), metric, &v1::Score::metric)
       ->value();
-}
-
-template <typename Values>
-double Sum(const Values& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
 // y = 2 a + b + 3 if the side is left, with standard normal a and b, and noise of deviation 0.5.
