@@ -6,20 +6,19 @@
 
 import csv
 import itertools
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from commands import run
 
 ROWS = 1000
 
 
 def seconds_of(*command: str | Path) -> float:
     start = time.monotonic()
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode != 0:
-        sys.exit(done.stderr)
+    run(*command)
     return time.monotonic() - start
 
 

@@ -7,10 +7,11 @@
 import json
 import math
 import random
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from commands import run
 
 STEPS = 256
 NOISE = 0.002
@@ -36,13 +37,6 @@ def write_tables(stem: Path, rows: int, seed: int) -> None:
     lines = [[f"flux{step}" for step in range(STEPS)] + ["has_planet"]]
     lines += [[str(cell) for cell in [*flux, has]] for flux, has in curves]
     stem.with_suffix(".csv").write_text("".join(",".join(line) + "\n" for line in lines))
-
-
-def run(*command: str | Path) -> str:
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode != 0:
-        sys.exit(done.stderr)
-    return done.stdout
 
 
 def main(program: str) -> None:

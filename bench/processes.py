@@ -9,6 +9,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from commands import run
+
 
 class Cluster:
     """A coordinator in a folder, and whatever else is started there."""
@@ -37,11 +39,7 @@ class Cluster:
         return process
 
     def run(self, *words: str, user: str = "state/client") -> str:
-        command = [self.program, *words, "--connect", f"{user}.json"]
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
-        if done.returncode != 0:
-            raise RuntimeError(f"{words} failed: {done.stderr}")
-        return done.stdout.strip()
+        return run(self.program, *words, "--connect", f"{user}.json", folder=self.folder).strip()
 
     def start_coordinator(self) -> None:
         starts = len(self.events("listening"))

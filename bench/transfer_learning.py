@@ -10,10 +10,11 @@ import json
 import random
 import statistics
 import struct
-import subprocess
 import tempfile
 import zipfile
 from pathlib import Path
+
+from commands import run
 
 SIDE = 28
 JOB_CLASSES = {1, 4, 6, 7, 9}  # Trouser, coat, shirt, sneaker and boot.
@@ -49,11 +50,7 @@ class Bench:
         self.folder = folder
 
     def run(self, *words: str) -> str:
-        done = subprocess.run(
-            [self.program, *words], cwd=self.folder, capture_output=True, text=True)
-        if done.returncode != 0:
-            raise RuntimeError(f"{words} failed: {done.stderr}")
-        return done.stdout
+        return run(self.program, *words, folder=self.folder)
 
     def fit(self, examples: list[Example], out: str, *flags: str) -> None:
         write_npz(self.folder / "train.npz", examples)
