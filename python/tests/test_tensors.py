@@ -278,6 +278,19 @@ def test_json_takes_nested_data_and_base64(served, on_pictures):
     assert nested["proba_True"] == encoded["proba_True"] == expected
 
 
+def test_small_cells_cannot_ask_for_too_many_values(tmp_path):
+    images, labels = pictures(40, 1)
+    spec = {**one_net(epochs=1), "columns": {"x0": {"type": "image", "shape": [64, 64, 3]}}}
+    model = AccreteClassifier(iterations=1, spec=spec).fit(images, labels).model_
+    file = base64.b64encode(png(images[0])).decode()
+    most_rows = 32_000_000 // (64 * 64 * 3)
+    with serve(tmp_path, large=model) as addresses:
+        answers = post(addresses, "large", "BYTES", [most_rows], [file] * most_rows)
+        refusal = post(addresses, "large", "BYTES", [most_rows + 1], [file] * (most_rows + 1))
+    assert len(answers["proba_True"]) == most_rows
+    assert re.match(f"413 .* may have {most_rows} rows", refusal)
+
+
 def test_metadata_has_the_shapes(served):
     for module, way in ((tritonclient.grpc, "grpc"), (tritonclient.http, "http")):
         as_json = {"as_json": True} if way == "grpc" else {}
