@@ -34,11 +34,22 @@ bool IsJson(absl::string_view text) {
   return absl::StartsWith(inside, text[0] == '{' ? "\"" : "{") || absl::StartsWith(inside, "}");
 }
 
-absl::StatusOr<TextTable> ParseText(Blob bytes, const std::vector<std::string>& expected) {
+// Such a file is refused for its first line if that is no JSON, and not as a CSV for its columns.
+bool IsNamedJsonLines(const std::string& name) {
+  std::filesystem::path path = absl::AsciiStrToLower(name);
+  if (path.extension() == ".gz" || path.extension() == ".zst") path = path.stem();
+  return path.extension() == ".jsonl" || path.extension() == ".ndjson";
+}
+
+absl::StatusOr<TextTable> ParseText(Blob bytes, const std::string& name,
+                                    const std::vector<std::string>& expected) {
   ASSIGN_OR_RETURN(bytes, DecodeText(bytes));
   if (bytes.size() > kLargestText)
     return BadInput("its text is past the limit of 4 GB; use a sample of its rows");
-  return IsJson(bytes.bytes()) ? ParseJsonLines(bytes.bytes()) : ParseCsv(bytes.bytes(), expected);
+  const absl::string_view text = bytes.bytes();
+  if (IsJson(text)) return ParseJsonLines(text);
+  const bool is_blank = absl::StripLeadingAsciiWhitespace(text).empty();
+  return IsNamedJsonLines(name) && !is_blank ? ParseJsonLines(text) : ParseCsv(text, expected);
 }
 
 absl::StatusOr<TextTable> Parse(Blob file, const std::string& name,
@@ -54,7 +65,7 @@ absl::StatusOr<TextTable> Parse(Blob file, const std::string& name,
   if (IsIdx(bytes)) return ParseIdx(bytes);
   if (IsPicture(bytes)) return ParsePicture(bytes, name);
   if (ResemblesTfRecord(bytes)) return ParseExamples(bytes);
-  return ParseText(std::move(file), expected);
+  return ParseText(std::move(file), name, expected);
 }
 
 TextTable Named(const std::string& name, TextTable table) {

@@ -132,6 +132,13 @@ TEST(Reading, RefusalsNameTheLineOrTheKindOfFile) {
   for (const auto& [bytes, words] : cases) EXPECT_TRUE(Refused(Parse(bytes), words));
 }
 
+TEST(Reading, NamesTheStrayFirstLineOfJsonLines) {
+  for (const char* name : {"rows.jsonl", "ROWS.NDJSON", "rows.jsonl.gz"}) {
+    EXPECT_TRUE(Refused(ParseTable(Blob::Own(std::string("// today\n{\"a\": 1}\n")), name, {"a"}),
+                        "line 1 is not valid JSON"));
+  }
+}
+
 TEST(Reading, RefusesInputPastEachLimit) {
   EXPECT_TRUE(Refused(Parse("a,b\n1," + std::string(kLargestCell + 99, 'x')),
                       "line 2 has a cell longer than the limit"));
