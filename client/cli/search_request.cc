@@ -64,6 +64,7 @@ absl::StatusOr<PoolFiles> ReadPoolFiles(const v1::JobSpec& spec, std::optional<T
   PoolFiles files;
   if (transfer) {
     ASSIGN_OR_RETURN(files.featurized, transfer->Align(text, spec));
+    files.featurizer_cost = transfer->cost();
   }
   for (int i = 0; i < spec.generator().pool().builders_size(); ++i) {
     const v1::Builder& builder = spec.generator().pool().builders(i);

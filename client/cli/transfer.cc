@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "client/cli/describe.h"
 #include "client/cli/terminal.h"
+#include "subnetworks/training/estimates.h"
 #include "table/schema/columns.h"
 #include "table/schema/labels.h"
 #include "table/tensor.h"
@@ -69,6 +70,8 @@ absl::StatusOr<v1::Schema> Transfer::Align(TextTable& text, const v1::JobSpec& s
   }
   return featurizer_.schema();
 }
+
+v1::Cost Transfer::cost() const { return CostOfFeaturizer(featurizer_.Outline(spec_.fine_tune())); }
 
 absl::Status Transfer::AddTo(Dataset& dataset) const {
   ASSIGN_OR_RETURN(dataset.featurizer,

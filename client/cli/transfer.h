@@ -23,6 +23,8 @@ class Transfer {
 
   // For the data set of that table. It tells the user what the job starts from.
   absl::Status AddTo(Dataset& dataset) const;
+  // In each fold of a net.
+  v1::Cost cost() const;
 
  private:
   Transfer(v1::FeaturizerSpec spec, Featurizer featurizer)

@@ -97,12 +97,9 @@ class Planner {
 
   bool Fits(const v1::Builder& builder, double seconds = HUGE_VAL) const {
     const Estimate cost = forecast_.AllFolds(builder);
-    const auto is_within = [](double value, double bound) {
-      return bound == 0 || value <= kLargestMemberShare * bound;
-    };
-    return cost.seconds <= seconds && EstimateBatchMemory(builder, shape_) <= kMostBatchBytes &&
-           is_within(cost.bytes, static_cast<double>(history_.bounds.bytes())) &&
-           is_within(cost.latency, history_.bounds.latency());
+    const Estimate room = history_.RoomFor(builder, seconds);
+    return cost.seconds <= room.seconds && cost.bytes <= room.bytes &&
+           cost.latency <= room.latency && EstimateBatchMemory(builder, shape_) <= kMostBatchBytes;
   }
 
   // Where the bounds admit not even the smallest, it gives up its convolutions, and then its hidden

@@ -1,10 +1,12 @@
 #include "ensemble/generators/generator.h"
 
+#include <cmath>
 #include "absl/strings/str_cat.h"
 #include "ensemble/generators/cnn.h"
 #include "ensemble/generators/lanes.h"
 #include "ensemble/generators/portfolio.h"
 #include "proto/spec/resolve.h"
+#include "table/bagging.h"
 
 namespace accrete {
 namespace {
@@ -60,6 +62,19 @@ std::vector<const v1::SubnetworkReport*> SearchHistory::MemberReports() const {
   for (int i = 0; incumbent != nullptr && i < incumbent->members_size(); ++i)
     members.push_back(&Find(incumbent->members(i).name()));
   return members;
+}
+
+Estimate SearchHistory::RoomFor(const v1::Builder& builder, double seconds) const {
+  constexpr double kLargestMemberShare = 0.4;
+  const v1::Cost featurizer =
+      ReadsFeaturizer(builder, shape.featurizer) ? CostOfFeaturizer(shape.featurizer) : v1::Cost();
+  const auto room = [&](double bound, double of_featurizer) {
+    const double fixed = shape.folds() * of_featurizer;
+    return bound > 0 ? fixed + kLargestMemberShare * (bound - fixed) : HUGE_VAL;
+  };
+  return {seconds,
+          room(static_cast<double>(bounds.bytes()), static_cast<double>(featurizer.bytes())),
+          room(bounds.latency(), featurizer.latency())};
 }
 
 void KeepBest(const v1::SubnetworkReport& report, const v1::SubnetworkReport*& best) {

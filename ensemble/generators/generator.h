@@ -28,6 +28,9 @@ struct SearchHistory {
   const v1::SubnetworkReport& Find(const std::string& name) const;
   // Those of the incumbent's members, oldest first. One that has left it is not among them.
   std::vector<const v1::SubnetworkReport*> MemberReports() const;
+  // What all the folds of one member may cost, if they have that much time: any featurizer that it
+  // reads, and a share of what that leaves of the bounds.
+  Estimate RoomFor(const v1::Builder& builder, double seconds) const;
 
   const TableShape& shape;
   uint64_t seed = 0;
@@ -42,9 +45,6 @@ struct SearchHistory {
 
 // `best` is null at first, and never one that failed.
 void KeepBest(const v1::SubnetworkReport& report, const v1::SubnetworkReport*& best);
-
-// Of a bound on the model, for one member.
-inline constexpr double kLargestMemberShare = 0.4;
 
 struct Proposal {
   struct Entry {

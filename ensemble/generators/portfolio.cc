@@ -104,12 +104,7 @@ class Planner {
   }
 
   void Add(Family& family, v1::Builder builder, double seconds) {
-    const auto share = [](double bound) {
-      return bound > 0 ? kLargestMemberShare * bound : kUnbounded;
-    };
-    const Estimate room{std::min(seconds, left_ / slots_ * folds()),
-                        share(static_cast<double>(history_.bounds.bytes())),
-                        share(history_.bounds.latency())};
+    const Estimate room = history_.RoomFor(builder, std::min(seconds, left_ / slots_ * folds()));
     if (builder.has_net() && keeps_nets_linear_) builder.mutable_net()->clear_periodic();
     builder = ShrinkToFit(std::move(builder), room, forecast_, history_.shape);
     const double expected = forecast_.AllFolds(builder).seconds;

@@ -4,11 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "ensemble/generators/cnn.h"
 #include "ensemble/generators/family.h"
+#include "ensemble/search/bounds.h"
 #include "ensemble/search/candidates.h"
 #include "proto/spec/layer_order.h"
 #include "proto/spec/metric.h"
@@ -180,6 +182,31 @@ absl::Status CheckGoals(const v1::JobSpec& spec, const v1::DatasetHeader& header
       "the data set has another metric, threshold or constraint; prepare it with this same spec");
 }
 
+// A generator of the user's, or a recipe from an earlier model, may well have no use for it.
+absl::Status CheckFeaturizer(const v1::JobSpec& spec, const TableShape& shape) {
+  if (!shape.has_featurizer() || spec.generator().has_user() || !spec.recipe().empty())
+    return absl::OkStatus();
+  const auto reads = [&](const v1::Builder& one) { return ReadsFeaturizer(one, shape.featurizer); };
+  const auto& without = spec.generator().portfolio().without();
+  if (spec.generator().has_pool()
+          ? std::ranges::none_of(spec.generator().pool().builders(), reads)
+          : !Allows(spec, v1::JobSpec::LINEAR) ||
+                std::ranges::count(without, v1::GeneratorSpec::Portfolio::NETS) > 0) {
+    return BadInput(
+        "no net of this job would read the featurizer; leave it out, or add a perceptron that may "
+        "read all its columns, or a graph with a `featurizer` layer");
+  }
+  v1::Cost cost;
+  for (int fold = 0; fold < shape.folds(); ++fold)
+    AddCost(CostOfFeaturizer(shape.featurizer), cost);
+  if (IsWithin(cost, MemberBounds(spec, shape))) return absl::OkStatus();
+  return BadInput(absl::StrFormat(
+      "the featurizer alone takes %.3g MB and %.3g ms in a net of %s, which is past --max-size or "
+      "--max-latency; raise that, %sor cut it at an earlier layer with --featurizer-layer",
+      static_cast<double>(cost.bytes()) / 1e6, cost.latency() * 1e3, Count(shape.folds(), "fold"),
+      shape.folds() > 1 ? "set `folds: 1`, " : ""));
+}
+
 absl::Status CheckReplay(const v1::JobSpec& spec) {
   for (int iteration = 0; iteration < spec.replay_size(); ++iteration) {
     const auto& builders = spec.generator().pool().builders();
@@ -214,6 +241,7 @@ absl::Status CheckFeasible(const v1::JobSpec& spec, const v1::DatasetHeader& hea
   if (spec.has_featurizer() != header.has_featurizer())
     return BadInput(
         "the data set and the spec differ in their featurizer; prepare it with this same spec");
+  RETURN_IF_ERROR(CheckFeaturizer(spec, ShapeOf(header)));
   RETURN_IF_ERROR(CheckGoals(spec, header));
   if (WeighsLastLayers(spec) && header.split().folds() > 1)
     return BadInput("matrix weights need a single fold; prepare the data set with this same spec");

@@ -6,6 +6,7 @@
 
 #include "subnetworks/backends/kernels.h"
 #include "subnetworks/heads/head.h"
+#include "subnetworks/net/plan.h"
 #include "subnetworks/training/net_outline.h"
 #include "subnetworks/training/net_trainer.h"
 #include "subnetworks/training/pilot.h"
@@ -81,6 +82,12 @@ const v1::FeaturizerOutline& FeaturizerOf(const v1::Builder& builder, const Tabl
                                                     : v1::FeaturizerOutline::default_instance();
 }
 
+NetSize NetSizeOf(const v1::FeaturizerOutline& featurizer) {
+  return {.parameters = static_cast<double>(featurizer.parameters()),
+          .multiplications = static_cast<double>(featurizer.multiplications()),
+          .values = static_cast<double>(featurizer.values())};
+}
+
 // Nothing if the net has no outline.
 NetSize SizeOfOwnLayers(const v1::Builder& builder, const TableShape& shape) {
   return OutlineNet(builder.net(), shape.schema, shape.head, FeaturizerOf(builder, shape))
@@ -109,10 +116,7 @@ Estimate Plus(const Estimate& one, const Estimate& other) {
 Estimate EstimateFeaturizer(const v1::Builder& builder, const TableShape& shape, double rows,
                             std::optional<double> steps) {
   const v1::FeaturizerOutline& featurizer = FeaturizerOf(builder, shape);
-  const NetSize size{.parameters = static_cast<double>(featurizer.parameters()),
-                     .multiplications = static_cast<double>(featurizer.multiplications()),
-                     .values = static_cast<double>(featurizer.values())};
-  Estimate cost = EstimateLayers(size, 0, builder.net(), shape, rows, steps);
+  Estimate cost = EstimateLayers(NetSizeOf(featurizer), 0, builder.net(), shape, rows, steps);
   // The backward pass is two thirds of the work.
   if (featurizer.is_frozen()) cost.seconds /= 3;
   return cost;
@@ -271,6 +275,15 @@ Estimate EstimateFold(const v1::Builder& builder, const TableShape& shape, doubl
   if (builder.has_extra_trees())
     return EstimateExtraTrees(builder.extra_trees(), shape, rows, steps);
   return EstimateBoosting(builder.boosted_trees(), shape, rows, total_rate, steps);
+}
+
+v1::Cost CostOfFeaturizer(const v1::FeaturizerOutline& featurizer) {
+  const NetSize size = NetSizeOf(featurizer);
+  v1::Cost cost;
+  cost.set_bytes(sizeof(float) *
+                 std::min<uint64_t>(featurizer.parameters(), Plan::kMostParameters));
+  cost.set_latency(NetLatency(size.parameters) + ConvolutionLatency(size));
+  return cost;
 }
 
 double EstimateTableMemory(const TableShape& shape) {

@@ -7,6 +7,7 @@
 
 #include <optional>
 
+#include "accrete/v1/report.pb.h"
 #include "accrete/v1/spec.pb.h"
 #include "subnetworks/fold_model.h"
 #include "table/dataset.h"
@@ -68,6 +69,9 @@ inline constexpr double kUsualTotalRate = 20;
 // `steps` are those that a run really took.
 Estimate EstimateFold(const v1::Builder& builder, const TableShape& shape,
                       double total_rate = kUsualTotalRate, std::optional<double> steps = {});
+
+// What each fold of a net that reads it adds to a model's bytes and latency.
+v1::Cost CostOfFeaturizer(const v1::FeaturizerOutline& featurizer);
 
 // The bytes that a process needs for the table, and to train one fold of the builder. Both are on
 // the low side, so that they keep no task from a worker that could do it.

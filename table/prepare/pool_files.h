@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "accrete/v1/report.pb.h"
 #include "accrete/v1/spec.pb.h"
 #include "base/matrix.h"
 #include "table/dataset.h"
@@ -33,6 +34,7 @@ struct PoolFiles {
   std::map<std::string, EarlierModel> models;
   // The columns that the featurizer reads, as its own model did.
   v1::Schema featurized;
+  v1::Cost featurizer_cost;  // In each fold of a net.
 };
 
 // As RelearnColumn, but the column also keeps the earlier categories that these cells lack.

@@ -267,10 +267,10 @@ absl::StatusOr<PreparedDataset> PrepareDataset(const TextTable& text, const v1::
   RETURN_IF_ERROR(LearnTensorLabels(dataset));
   RETURN_IF_ERROR(AddPredictions(text, labelled.rows, spec, files, dataset));
   if (const auto rare = FindRareEvents(dataset)) *dataset.split.mutable_rare_events() = *rare;
-  RETURN_IF_ERROR(
-      validation == nullptr
-          ? SplitRows(text, labelled.rows, spec, options.scores_every_row, dataset, prepared.notes)
-          : AddValidation(*validation, files, dataset, prepared.notes));
+  RETURN_IF_ERROR(validation == nullptr
+                      ? SplitRows(text, labelled.rows, spec, files, options.scores_every_row,
+                                  dataset, prepared.notes)
+                      : AddValidation(*validation, files, dataset, prepared.notes));
   prepared.rows = std::move(labelled.rows);
   if (!options.scores_every_row && !spec.user_metrics()) ThinScoredRows(dataset);
   RETURN_IF_ERROR(CheckHeadsAreOnBothSides(dataset));

@@ -134,7 +134,7 @@ void Describe(v1::Split::Kind kind, const std::string& column, Dataset& dataset)
                               : std::ranges::count(folds, Folds::kNeverHeldOut));
 }
 
-int ChooseFoldCount(const v1::JobSpec& spec, const Dataset& dataset) {
+int ChooseFoldCount(const v1::JobSpec& spec, const v1::Cost& featurizer, const Dataset& dataset) {
   if (spec.has_folds()) return spec.folds();
   if (WeighsLastLayers(spec)) return 1;
   const bool has_rare_events = dataset.split.has_rare_events();
@@ -151,12 +151,14 @@ int ChooseFoldCount(const v1::JobSpec& spec, const Dataset& dataset) {
   constexpr double kModestLatency = 25e-6;
   const auto texts = static_cast<double>(
       std::ranges::count(FieldsOf(dataset.schema), Field::kTokens, &Field::kind));
-  const double models = std::min(
-      SizeLimit(spec).value_or(HUGE_VAL) / (kModestBytes + texts * TextFeatureBytes(dataset.head)),
-      LatencyLimit(spec).value_or(HUGE_VAL) / kModestLatency);
+  const double fixed_bytes =
+      texts * TextFeatureBytes(dataset.head) + static_cast<double>(featurizer.bytes());
+  const double models =
+      std::min(SizeLimit(spec).value_or(HUGE_VAL) / (kModestBytes + fixed_bytes),
+               LatencyLimit(spec).value_or(HUGE_VAL) / (kModestLatency + featurizer.latency()));
   if (models >= 4) return models >= 16 ? folds : std::min(folds, 4);
   // A tenth of a small table is too little to validate on, if there is any choice.
-  return rows >= 5000 || (texts > 0 && models < 2) ? 1 : 2;
+  return rows >= 5000 || (fixed_bytes > 0 && models < 2) ? 1 : 2;
 }
 
 }  // namespace
@@ -172,8 +174,9 @@ std::vector<Row> FindGroups(const Cells& cells) {
   return groups;
 }
 
-absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec, bool needs_folds,
-                       Dataset& dataset, std::vector<std::string>& notes) {
+absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec,
+                       const PoolFiles& files, bool needs_folds, Dataset& dataset,
+                       std::vector<std::string>& notes) {
   dataset.targets.units = RowRange(0, rows.size());
   if (spec.has_group()) {
     ASSIGN_OR_RETURN(const size_t place, At("--group", text.Find(spec.group())));
@@ -199,8 +202,8 @@ absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec
   TieDuplicates(dataset, notes);
   if (rows.size() < 2) return BadInput("one row cannot be split; add more, or set `folds: 0`");
   const Strata strata = StrataOf(dataset);
-  const int folds =
-      std::max(ChooseFoldCount(spec, dataset), needs_folds && !spec.has_folds() ? 2 : 1);
+  const int folds = std::max(ChooseFoldCount(spec, files.featurizer_cost, dataset),
+                             needs_folds && !spec.has_folds() ? 2 : 1);
   const int most_folds = MostFoldsWithEvents(dataset);
   const uint64_t seed = DeriveSeed(spec.seed(), "split");
   if (folds == 1) {

@@ -19,8 +19,9 @@ std::vector<Row> FindGroups(const Cells& cells);
 
 // Splits the rows of `dataset`, which are `rows` of `text`: into folds, by group, or forward in
 // time. `needs_folds` keeps a large table from getting one hold-out instead.
-absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec, bool needs_folds,
-                       Dataset& dataset, std::vector<std::string>& notes);
+absl::Status SplitRows(const TextTable& text, Rows rows, const v1::JobSpec& spec,
+                       const PoolFiles& files, bool needs_folds, Dataset& dataset,
+                       std::vector<std::string>& notes);
 
 // Appends the rows of the user's validation file to `dataset`, as its one held-out fold.
 absl::Status AddValidation(const TextTable& validation, const PoolFiles& files, Dataset& dataset,

@@ -142,9 +142,10 @@ TEST_F(TransferTest, AFrozenFeaturizerGivesTheSameValuesUnderAnotherSchema) {
 }
 
 TEST_F(TransferTest, ABuilderWithItsOwnRowsOrColumnsKeepsTheFeaturizer) {
-  const auto fit = [&](const std::string& builder) {
-    folder_.Write("new.yaml", "{folds: 1, iterations: 1, generator: {pool: {builders: {own: {" +
-                                  builder + "}}}}}");
+  const auto fit = [&](const std::string& builder, const std::string& more = "") {
+    folder_.Write("new.yaml",
+                  absl::StrCat("{folds: 1, iterations: 1, ", more,
+                               "generator: {pool: {builders: {own: {", builder, "}}}}}"));
     Succeed(folder_, absl::StrCat("fit ", kTransfer, " --out new"));
   };
   const Embedding original = Embed(folder_, "source other.csv");
@@ -156,8 +157,28 @@ TEST_F(TransferTest, ABuilderWithItsOwnRowsOrColumnsKeepsTheFeaturizer) {
     fit(builder);
     EXPECT_EQ(Embed(folder_, "new other.csv --layer featurizer/dense_1"), original);
   }
-  fit("columns: [a, extra], net: {epochs: 2}");
-  ExpectRefusal(folder_, "embed new other.csv --layer featurizer/dense_1", "no layer");
+  fit("net: {epochs: 2}}, narrow: {columns: [a, extra], net: {epochs: 2}",
+      "strategies: all, ensemblers: mean, ");
+  ExpectRefusal(folder_, "embed new other.csv --member t0_narrow --layer featurizer/dense_1",
+                "no layer");
+}
+
+TEST_F(TransferTest, RefusesAFeaturizerThatNoNetWouldRead) {
+  folder_.Write("new.yaml", "generator: {pool: {builders: {own: {columns: a, net: {}}}}}");
+  ExpectRefusal(folder_, absl::StrCat("fit ", kTransfer), "no net of this job would read");
+  ExpectRefusal(folder_, "fit other.csv --label z --featurizer source --families boosted_trees",
+                "no net of this job would read");
+}
+
+TEST_F(TransferTest, ALargeFeaturizerGetsFewerFoldsUnderABoundOrIsRefused) {
+  folder_.Write("source.yaml", OneNet("{hidden: [500, 500], epochs: 1}"));
+  Succeed(folder_, "fit train.csv --label y --spec source.yaml --out large");
+  const std::string fit =
+      "fit other.csv --label z --featurizer large --iterations 1 --out new --max-size ";
+  Succeed(folder_, fit + "3MB");
+  EXPECT_EQ(json::parse(Succeed(folder_, "inspect new --json").out)["split"]["folds"], 2);
+  EXPECT_LT(folder_.Read("new").size(), 3'000'000);
+  ExpectRefusal(folder_, fit + "500kB", "the featurizer alone takes 1.0");
 }
 
 TEST_F(TransferTest, RefusesWhatWouldChangeHowItsColumnsAreRead) {

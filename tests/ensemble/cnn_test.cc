@@ -154,6 +154,18 @@ TEST(CnnGenerator, TakesFewerStepsTheMoreItsFeaturizerCosts) {
   EXPECT_GT(steps(100'000'000, true), 2 * steps(100'000'000, false));
 }
 
+TEST(CnnGenerator, KeepsAHiddenLayerBesideAFeaturizerThatTakesMostOfABound) {
+  TableShape shape = ImagesOf(1000);
+  shape.featurizer.add_columns("image");
+  shape.featurizer.set_width(64);
+  shape.featurizer.set_parameters(150'000);
+  SearchHistory history{shape};
+  history.bounds.set_bytes(1'000'000);
+  const v1::Builder builder = Propose(Spec(), history).entries[0].builder;
+  EXPECT_FALSE(builder.net().hidden().empty());
+  EXPECT_LT(Forecast(history).AllFolds(builder).bytes, 1'000'000);
+}
+
 TEST(CnnGenerator, FallsBackOnALinearModelUnderATightBound) {
   const TableShape shape = ImagesOf(1000);
   SearchHistory history{shape};
