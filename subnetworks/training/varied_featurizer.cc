@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/status.h"
+#include "table/encode/encoder.h"
 #include "table/fields.h"
 
 namespace accrete {
@@ -27,6 +28,8 @@ absl::StatusOr<SoundNet> VaryFeaturizer(const Dataset& dataset, const ProcessorS
     auto& own = *feature.mutable_tensor()->mutable_processors();
     own.erase(std::remove_if(own.begin(), own.end(), shifts_or_flips), own.end());
     own.MergeFrom(added.processors());
+    // A shift that suits the column may reach past what the featurizer's crop leaves of it.
+    if (!Fits(feature, fields)) return BadInput("a feature does not fit its column");
   }
   return featurizer;
 }

@@ -9,7 +9,8 @@
 namespace accrete {
 
 // The data set's featurizer, with the random shifts and flips among `specs` in place of its own.
-// Its other processors stay, as its weights depend on them. InvalidArgument: it is damaged.
+// Its other processors stay, as its weights depend on them. InvalidArgument: it is damaged, or a
+// shift does not suit it.
 absl::StatusOr<SoundNet> VaryFeaturizer(const Dataset& dataset, const ProcessorSpecs& specs);
 
 }  // namespace accrete

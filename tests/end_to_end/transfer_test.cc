@@ -276,6 +276,19 @@ TEST(ImageTransferTest, TheNewJobReadsImagesAsTheEarlierOneDid) {
   ExpectRefusal(folder, "fit small.jsonl --label y --featurizer source", "'picture'");
 }
 
+TEST(ImageTransferTest, AShiftPastTheFeaturizersCropFailsWithAMessage) {
+  const Scratch folder;
+  folder.Write("rows.jsonl", LinesInNoise(60, 1));
+  folder.Write("source.yaml", OneNet("{hidden: [4], epochs: 1, processors: [{crop: 3}]}",
+                                     "columns: {picture: {type: image, shape: [6, 6, 1]}}\n"));
+  Succeed(folder, "fit rows.jsonl --label across --spec source.yaml --out source");
+  folder.Write("new.yaml", OneNet("{epochs: 1, processors: [{random_shift: 5}]}"));
+  const Outcome outcome =
+      Accrete(folder, "fit rows.jsonl --label across --spec new.yaml --featurizer source");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("the featurizer: a feature does not fit"));
+}
+
 TEST(ImageTransferTest, AnImageThatTheFeaturizerDoesNotReadGetsConvolutions) {
   const Scratch folder;
   folder.Write("rows.jsonl", LinesInNoise(60, 1));
