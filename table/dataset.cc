@@ -94,10 +94,6 @@ bool FoldsAreSound(const Dataset& dataset) {
          (count > 1 || dataset.folds.trains_on_all || used.contains(Folds::kNeverHeldOut));
 }
 
-bool HasTensors(const v1::Schema& schema) {
-  return std::ranges::any_of(schema.columns(), IsTensor, &v1::Column::type);
-}
-
 bool SeemsTwoValued(std::span<const double> cells) {
   std::set<double> seen;
   for (size_t row = 0; row < cells.size() && seen.size() <= 2; row += 1 + cells.size() / 1000) {

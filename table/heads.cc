@@ -157,6 +157,11 @@ bool HasPartWithoutLabels(const v1::Head& head) {
          std::ranges::any_of(head.parts(), LacksLabels, &v1::Head::kind);
 }
 
+bool HasLabels(const v1::Head& head) {
+  if (head.parts().empty()) return !LacksLabels(head.kind());
+  return !std::ranges::all_of(head.parts(), LacksLabels, &v1::Head::kind);
+}
+
 bool IsPlain(const v1::Head& head) {
   return head.kind() == v1::Head::BINARY || head.kind() == v1::Head::MULTICLASS ||
          head.kind() == v1::Head::REGRESSION;

@@ -71,6 +71,8 @@ bool IsQuantity(v1::Head::Kind kind);
 bool LacksLabels(v1::Head::Kind kind);
 // Whether it is such a head, or has one among its parts.
 bool HasPartWithoutLabels(const v1::Head& head);
+// Whether it, or any of its parts, is no such head.
+bool HasLabels(const v1::Head& head);
 // Whether it is one binary, multiclass or regression head, which all families serve.
 bool IsPlain(const v1::Head& head);
 

@@ -44,6 +44,14 @@ bool HasPositions(const v1::Column& column) {
   return column.type() == v1::Column::SEQUENCE || column.type() == v1::Column::IMAGE;
 }
 
+bool HasTensors(const v1::Schema& schema) {
+  return std::ranges::any_of(schema.columns(), IsTensor, &v1::Column::type);
+}
+
+bool HasImagesOrSequences(const v1::Schema& schema) {
+  return std::ranges::any_of(schema.columns(), HasPositions);
+}
+
 v1::Grid GridOf(const v1::Column& column) {
   const auto from_last = [&](int place) {
     return place < column.shape_size() ? column.shape(column.shape_size() - 1 - place) : 1;

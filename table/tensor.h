@@ -43,6 +43,9 @@ struct TensorCell {
 bool IsTensor(v1::Column::Type type);
 // Whether it is an image or a sequence, whose positions have neighbours.
 bool HasPositions(const v1::Column& column);
+// Whether any column is such.
+bool HasTensors(const v1::Schema& schema);
+bool HasImagesOrSequences(const v1::Schema& schema);
 
 // A vector's values are the channels of one position. The column's cells have this grid, though a
 // sequence's may be shorter.

@@ -168,10 +168,8 @@ class Planner {
 
 bool GrowsCnns(const v1::JobSpec& spec, const TableShape& shape) {
   if (!spec.generator().has_portfolio()) return spec.generator().has_cnn();
-  const auto& without = spec.generator().portfolio().without();
   return (shape.HasPositions() || HasPartWithoutLabels(shape.head)) &&
-         Allows(spec, v1::JobSpec::NETS) &&
-         std::ranges::count(without, v1::GeneratorSpec::Portfolio::NETS) == 0;
+         Allows(spec, v1::JobSpec::NETS) && Allows(spec, v1::GeneratorSpec::Portfolio::NETS);
 }
 
 Proposal ProposeCnns(const v1::JobSpec& spec, const SearchHistory& history) {

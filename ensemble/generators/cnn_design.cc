@@ -27,11 +27,6 @@ bool HasHead(const TableShape& shape, v1::Head::Kind kind) {
                              [&](const HeadPart& part) { return part.head.kind() == kind; });
 }
 
-bool HasLabels(const TableShape& shape) {
-  return !std::ranges::all_of(PartsOf(shape.head),
-                              [](const HeadPart& part) { return LacksLabels(part.head.kind()); });
-}
-
 bool HasImages(const TableShape& shape) {
   return std::ranges::count(shape.schema.columns(), v1::Column::IMAGE, &v1::Column::type) > 0;
 }
@@ -53,7 +48,7 @@ bool NeedsConvolutions(const TableShape& shape) {
            std::ranges::count(shape.featurizer.columns(), column.name()) == 0;
   };
   return std::ranges::any_of(shape.schema.columns(), is_raw) &&
-         (HasLabels(shape) || HasHead(shape, v1::Head::NEXT_STEP));
+         (HasLabels(shape.head) || HasHead(shape, v1::Head::NEXT_STEP));
 }
 
 // A head without labels is to give its cell back as it is.
@@ -111,7 +106,7 @@ int ChooseBottleneck(const TableShape& shape) {
 
 void ChooseHidden(Size size, const TableShape& shape, v1::NetRecipe& net) {
   const int width = std::clamp(8 * size.filters, 32, 256);
-  if (HasLabels(shape)) {
+  if (HasLabels(shape.head)) {
     net.add_hidden(net.has_convolutions() || shape.has_featurizer() ? std::min(width, 128) : width);
     net.set_activation(v1::DenseLayer::RELU);
     net.set_dropout(net.epochs() < 4 ? 0.05 : 0.25);
@@ -189,7 +184,7 @@ v1::Builder MakeCnn(const CnnDesign& design, int size, int epochs, const v1::Job
   net.mutable_optimizer()->set_learning_rate(spec.featurizer().fine_tune() ? 0.002
                                              : design.is_flat              ? 0.003
                                                                            : 0.006);
-  net.mutable_optimizer()->set_weight_decay(HasLabels(shape) ? 0.05 : 0.01);
+  net.mutable_optimizer()->set_weight_decay(HasLabels(shape.head) ? 0.05 : 0.01);
   net.mutable_optimizer()->set_beta2(0.99);
   return ResolveBuilder(builder);
 }

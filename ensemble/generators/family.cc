@@ -149,16 +149,13 @@ std::optional<double> Family::GiveUpLoss() const {
 }
 
 std::vector<Family> SurveyFamilies(const v1::JobSpec& spec, const SearchHistory& history) {
-  const auto has = [&](Portfolio::Part part) {
-    return std::ranges::count(spec.generator().portfolio().without(), part) == 0;
-  };
   TableShape shape = history.shape.Useful();
-  shape.positive_label &= has(Portfolio::LOG_LINK);
+  shape.positive_label &= Allows(spec, Portfolio::LOG_LINK);
   std::vector<Family> families;
   for (const auto& [part, make] : {std::pair(Portfolio::NETS, &NetRecipes),
                                    {Portfolio::BOOSTED_TREES, &BoostedTreesRecipes},
                                    {Portfolio::EXTRA_TREES, &ExtraTreesRecipes}}) {
-    if (!has(part) || (part == Portfolio::EXTRA_TREES && !SuitsExtraTrees(shape)) ||
+    if (!Allows(spec, part) || (part == Portfolio::EXTRA_TREES && !SuitsExtraTrees(shape)) ||
         (part == Portfolio::BOOSTED_TREES && !SuitsBoostedTrees(shape))) {
       continue;
     }
@@ -166,11 +163,11 @@ std::vector<Family> SurveyFamilies(const v1::JobSpec& spec, const SearchHistory&
     std::erase_if(recipes, [&](const Recipe& recipe) { return !Allows(spec, recipe.builder); });
     if (recipes.empty()) continue;
     for (Recipe& recipe : recipes) {
-      if (!has(Portfolio::DERIVED_FEATURES)) DropDerivedFeatures(recipe.builder);
+      if (!Allows(spec, Portfolio::DERIVED_FEATURES)) DropDerivedFeatures(recipe.builder);
       if (shape.split.has_rare_events())
         recipe.builder.set_max_rows(static_cast<int>(shape.training_rows()));
     }
-    families.emplace_back(std::move(recipes), history, has(Portfolio::ADAPTATION));
+    families.emplace_back(std::move(recipes), history, Allows(spec, Portfolio::ADAPTATION));
   }
   return families;
 }

@@ -1,12 +1,12 @@
 #include "ensemble/generators/generator.h"
 
 #include <cmath>
+
 #include "absl/strings/str_cat.h"
 #include "ensemble/generators/cnn.h"
 #include "ensemble/generators/lanes.h"
 #include "ensemble/generators/portfolio.h"
 #include "proto/spec/resolve.h"
-#include "table/bagging.h"
 
 namespace accrete {
 namespace {
@@ -66,8 +66,7 @@ std::vector<const v1::SubnetworkReport*> SearchHistory::MemberReports() const {
 
 Estimate SearchHistory::RoomFor(const v1::Builder& builder, double seconds) const {
   constexpr double kLargestMemberShare = 0.4;
-  const v1::Cost featurizer =
-      ReadsFeaturizer(builder, shape.featurizer) ? CostOfFeaturizer(shape.featurizer) : v1::Cost();
+  const v1::Cost featurizer = CostOfFeaturizer(shape.FeaturizerOf(builder));
   const auto room = [&](double bound, double of_featurizer) {
     const double fixed = shape.folds() * of_featurizer;
     return bound > 0 ? fixed + kLargestMemberShare * (bound - fixed) : HUGE_VAL;

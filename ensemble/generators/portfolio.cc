@@ -34,7 +34,7 @@ class Planner {
  public:
   Planner(const v1::JobSpec& spec, const SearchHistory& history)
       : history_(history),
-        races_(std::ranges::count(spec.generator().portfolio().without(), Portfolio::RACING) == 0),
+        races_(Allows(spec, Portfolio::RACING)),
         keeps_nets_linear_(!Allows(spec, v1::JobSpec::NETS)),
         forecast_(history),
         random_(DeriveSeed(DeriveSeed(history.seed, "portfolio"), history.iteration)),

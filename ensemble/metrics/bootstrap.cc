@@ -3,9 +3,9 @@
 #include <tbb/parallel_for.h>
 
 #include <cmath>
-#include <numeric>
 
 #include "absl/container/flat_hash_map.h"
+#include "base/numbers.h"
 #include "base/random.h"
 
 namespace accrete {
@@ -19,7 +19,7 @@ double Deviation(const std::vector<std::vector<double>>& draws, size_t figure) {
   }
   if (2 * values.size() < draws.size()) return kGap;
   const auto count = static_cast<double>(values.size());
-  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  const double mean = Sum(values) / count;
   double norm = 0;
   for (const double value : values) norm = std::hypot(norm, value - mean);
   return norm / std::sqrt(count - 1);

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "base/numbers.h"
 #include "ensemble/metrics/scorer.h"
 #include "subnetworks/heads/decision.h"
 #include "table/heads.h"
@@ -156,7 +156,7 @@ class Tuner {
     for (Row row = 0; row < targets_.size(); ++row) {
       for (int k = 0; k < classes; ++k) actual[k] += WeightIn(row, k, may_read);
     }
-    const double total = std::accumulate(actual.begin(), actual.end(), 0.0);
+    const double total = Sum(actual);
     std::vector<double> hits(classes);
     std::vector<double> sizes(classes);
     v1::Decision decision;

@@ -151,9 +151,8 @@ class Mixer {
     }
     if (incumbent) runners.push_back({&*incumbent});
     for (int i = 0; i < task_.candidates_size(); ++i) {
-      for (int part = 0; HasOptimizer(task_.candidates(i).ensembler()) &&
-                         part < std::ssize(fitted_[i].without_part);
-           ++part)
+      if (!HasOptimizer(task_.candidates(i).ensembler())) continue;
+      for (int part = 0; part < std::ssize(fitted_[i].without_part); ++part)
         runners.push_back({&fitted_[i].without_part[part], /*learns=*/true, part});
     }
     RunBatches(task_, inputs_, fitting_, parts_, runners);

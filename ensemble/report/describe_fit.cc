@@ -35,9 +35,6 @@ std::string DescribeType(const v1::Column& column) {
 }
 
 std::string DescribeSplit(const v1::Split& split, const v1::Head& head) {
-  const auto lacks_labels = [](const v1::Head& one) { return LacksLabels(one.kind()); };
-  const bool is_random =
-      head.parts().empty() ? lacks_labels(head) : std::ranges::all_of(head.parts(), lacks_labels);
   const std::string rows = Count(split.held_out_rows(), "row");
   switch (split.kind()) {
     case v1::Split::GROUPS:
@@ -55,7 +52,7 @@ std::string DescribeSplit(const v1::Split& split, const v1::Head& head) {
     case v1::Split::VALIDATION_FILE:
       return absl::StrCat("the ", rows, " of the validation file");
     default:
-      return Count(split.folds(), is_random ? "random fold" : "stratified fold");
+      return Count(split.folds(), HasLabels(head) ? "stratified fold" : "random fold");
   }
 }
 
@@ -64,8 +61,7 @@ std::string DescribeRefit(const v1::Manifest& manifest) {
   if ((kind != v1::Split::FORWARD && kind != v1::Split::HOLD_OUT) || manifest.members().empty())
     return "";
   if (manifest.weighs_last_layers()) return "Matrix weights allow no refit on those rows.\n";
-  if (kind == v1::Split::HOLD_OUT && std::ranges::any_of(manifest.schema().columns(), HasPositions))
-    return "";
+  if (kind == v1::Split::HOLD_OUT && HasImagesOrSequences(manifest.schema())) return "";
   double refitted = 0;
   double total = 0;
   const v1::CandidateReport& winner = *Winner(*manifest.iterations().rbegin());

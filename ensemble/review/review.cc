@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/clock.h"
+#include "base/numbers.h"
 #include "ensemble/metrics/metrics.h"
 #include "ensemble/review/curves.h"
 #include "ensemble/review/dependence.h"
@@ -18,10 +18,6 @@ namespace {
 // Of the time for the two, what importance gets before dependence.
 constexpr double kShareForImportance = 0.75;
 
-double TotalWeight(const Targets& targets) {
-  return std::accumulate(targets.weights.begin(), targets.weights.end(), 0.0);
-}
-
 v1::HeadReview ReviewHead(const Trial& trial, const HeadPart& part, Slice predicted) {
   const auto [rows, targets] = SelectPart(trial.targets, part);
   v1::HeadReview review;
@@ -32,7 +28,7 @@ v1::HeadReview ReviewHead(const Trial& trial, const HeadPart& part, Slice predic
   const auto is_finite = [](double value) { return std::isfinite(value); };
   if (!std::ranges::all_of(predictions.values(), is_finite)) return review;
   Targets shares = targets;
-  for (const double total = TotalWeight(targets); double& weight : shares.weights) weight /= total;
+  for (const double total = Sum(targets.weights); double& weight : shares.weights) weight /= total;
   IsQuantity(part.head.kind()) ? ReviewNumbers(part.head, predictions, shares, review)
                                : ReviewClasses(part.head, predictions, shares, review);
   return review;

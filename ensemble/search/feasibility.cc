@@ -60,9 +60,9 @@ absl::Status CheckNet(const v1::NetRecipe& net, const v1::Schema& schema, const 
       RETURN_IF_ERROR(
           At(PlaceOfLayer(net, place), CheckInputLayer(net.layers(place).input(), schema)));
   }
-  if (std::ranges::none_of(schema.columns(), HasPositions))
+  if (!HasImagesOrSequences(schema))
     RETURN_IF_ERROR(RefuseOptions(net, {"convolutions"}, "no column is an image or a sequence"));
-  if (std::ranges::none_of(schema.columns(), IsTensor, &v1::Column::type)) {
+  if (!HasTensors(schema)) {
     RETURN_IF_ERROR(
         RefuseOptions(net, {"processors"}, "no column is a vector, an image or a sequence"));
     if (net.layers().empty()) return absl::OkStatus();
@@ -187,11 +187,11 @@ absl::Status CheckFeaturizer(const v1::JobSpec& spec, const TableShape& shape) {
   if (!shape.has_featurizer() || spec.generator().has_user() || !spec.recipe().empty())
     return absl::OkStatus();
   const auto reads = [&](const v1::Builder& one) { return ReadsFeaturizer(one, shape.featurizer); };
-  const auto& without = spec.generator().portfolio().without();
-  if (spec.generator().has_pool()
-          ? std::ranges::none_of(spec.generator().pool().builders(), reads)
-          : !Allows(spec, v1::JobSpec::LINEAR) ||
-                std::ranges::count(without, v1::GeneratorSpec::Portfolio::NETS) > 0) {
+  const bool is_read =
+      spec.generator().has_pool()
+          ? std::ranges::any_of(spec.generator().pool().builders(), reads)
+          : Allows(spec, v1::JobSpec::LINEAR) && Allows(spec, v1::GeneratorSpec::Portfolio::NETS);
+  if (!is_read) {
     return BadInput(
         "no net of this job would read the featurizer; leave it out, or add a perceptron that may "
         "read all its columns, or a graph with a `featurizer` layer");
@@ -237,11 +237,12 @@ absl::Status CheckFeasible(const v1::JobSpec& spec, const v1::DatasetHeader& hea
   for (const v1::Builder& builder : spec.recipe())
     RETURN_IF_ERROR(
         At("the recipe's " + Quote(builder.name()), CheckBuilder(builder, spec, header, head)));
-  RETURN_IF_ERROR(CheckGenerator(spec, ShapeOf(header)));
+  const TableShape shape = ShapeOf(header);
+  RETURN_IF_ERROR(CheckGenerator(spec, shape));
   if (spec.has_featurizer() != header.has_featurizer())
     return BadInput(
         "the data set and the spec differ in their featurizer; prepare it with this same spec");
-  RETURN_IF_ERROR(CheckFeaturizer(spec, ShapeOf(header)));
+  RETURN_IF_ERROR(CheckFeaturizer(spec, shape));
   RETURN_IF_ERROR(CheckGoals(spec, header));
   if (WeighsLastLayers(spec) && header.split().folds() > 1)
     return BadInput("matrix weights need a single fold; prepare the data set with this same spec");

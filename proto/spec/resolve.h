@@ -40,6 +40,8 @@ int RecipeIterations(const v1::JobSpec& spec);
 // Whether the spec's `families` admit that one, or this builder.
 bool Allows(const v1::JobSpec& spec, v1::JobSpec::Family family);
 bool Allows(const v1::JobSpec& spec, const v1::Builder& builder);
+// Whether the portfolio is not `without` that part.
+bool Allows(const v1::JobSpec& spec, v1::GeneratorSpec::Portfolio::Part part);
 bool HasMonotoneColumns(const v1::JobSpec& spec);
 // Whether its generator is one that chooses builders by what the reports say of all earlier ones.
 bool HasAdaptiveGenerator(const v1::JobSpec& spec);

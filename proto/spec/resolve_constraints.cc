@@ -19,8 +19,7 @@ absl::Status CheckFamilies(const v1::JobSpec& spec) {
   if (spec.generator().has_simple_dnn() && !Allows(spec, v1::JobSpec::NETS))
     return BadInput("simple_dnn grows nets, which --families rules out; keep one");
   const auto has = [&](Portfolio::Part part, v1::JobSpec::Family family) {
-    return std::ranges::count(spec.generator().portfolio().without(), part) == 0 &&
-           Allows(spec, family);
+    return Allows(spec, part) && Allows(spec, family);
   };
   if (has(Portfolio::NETS, v1::JobSpec::LINEAR) ||
       has(Portfolio::BOOSTED_TREES, v1::JobSpec::BOOSTED_TREES) ||
@@ -67,6 +66,10 @@ bool Allows(const v1::JobSpec& spec, const v1::Builder& builder) {
   const bool is_linear = net.hidden().empty() && net.layers().empty() && !net.has_periodic() &&
                          net.arithmetic() == 0 && !net.has_convolutions();
   return Allows(spec, is_linear ? v1::JobSpec::LINEAR : v1::JobSpec::NETS);
+}
+
+bool Allows(const v1::JobSpec& spec, Portfolio::Part part) {
+  return std::ranges::count(spec.generator().portfolio().without(), part) == 0;
 }
 
 bool HasMonotoneColumns(const v1::JobSpec& spec) {

@@ -76,12 +76,6 @@ double CountTensorValues(const TableShape& shape) {
   return values;
 }
 
-// Empty unless the builder reads the job's.
-const v1::FeaturizerOutline& FeaturizerOf(const v1::Builder& builder, const TableShape& shape) {
-  return ReadsFeaturizer(builder, shape.featurizer) ? shape.featurizer
-                                                    : v1::FeaturizerOutline::default_instance();
-}
-
 NetSize NetSizeOf(const v1::FeaturizerOutline& featurizer) {
   return {.parameters = static_cast<double>(featurizer.parameters()),
           .multiplications = static_cast<double>(featurizer.multiplications()),
@@ -90,7 +84,7 @@ NetSize NetSizeOf(const v1::FeaturizerOutline& featurizer) {
 
 // Nothing if the net has no outline.
 NetSize SizeOfOwnLayers(const v1::Builder& builder, const TableShape& shape) {
-  return OutlineNet(builder.net(), shape.schema, shape.head, FeaturizerOf(builder, shape))
+  return OutlineNet(builder.net(), shape.schema, shape.head, shape.FeaturizerOf(builder))
       .value_or(NetSize());
 }
 
@@ -115,7 +109,7 @@ Estimate Plus(const Estimate& one, const Estimate& other) {
 
 Estimate EstimateFeaturizer(const v1::Builder& builder, const TableShape& shape, double rows,
                             std::optional<double> steps) {
-  const v1::FeaturizerOutline& featurizer = FeaturizerOf(builder, shape);
+  const v1::FeaturizerOutline& featurizer = shape.FeaturizerOf(builder);
   Estimate cost = EstimateLayers(NetSizeOf(featurizer), 0, builder.net(), shape, rows, steps);
   // The backward pass is two thirds of the work.
   if (featurizer.is_frozen()) cost.seconds /= 3;
@@ -247,14 +241,17 @@ Estimate EstimateExtraTrees(const v1::ExtraTreesRecipe& recipe, const TableShape
 
 }  // namespace
 
-bool TableShape::HasPositions() const {
-  return std::ranges::any_of(schema.columns(), accrete::HasPositions);
-}
+bool TableShape::HasPositions() const { return HasImagesOrSequences(schema); }
 
 bool TableShape::HasFlatColumns() const {
   return std::ranges::any_of(LearnableFields(schema), [](const Field& field) {
     return field.kind != Field::kHidden && field.kind != Field::kTensor;
   });
+}
+
+const v1::FeaturizerOutline& TableShape::FeaturizerOf(const v1::Builder& builder) const {
+  return ReadsFeaturizer(builder, featurizer) ? featurizer
+                                              : v1::FeaturizerOutline::default_instance();
 }
 
 TableShape ShapeOf(const v1::DatasetHeader& header) {
@@ -311,7 +308,7 @@ double EstimateBatchMemory(const v1::Builder& builder, const TableShape& shape) 
   const auto columns = static_cast<double>(kernels::RoundUpToLanes(builder.net().batch_size()));
   return kBytesPerValue * columns *
          (SizeOfOwnLayers(builder, shape).values +
-          static_cast<double>(FeaturizerOf(builder, shape).values()));
+          static_cast<double>(shape.FeaturizerOf(builder).values()));
 }
 
 double TrainingRows(const v1::Builder& builder, const TableShape& shape) {

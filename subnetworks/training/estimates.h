@@ -27,6 +27,8 @@ struct TableShape {
   v1::FeaturizerOutline featurizer;  // Empty if the job has none.
 
   bool has_featurizer() const { return featurizer.width() > 0; }
+  // Empty unless the builder reads the job's.
+  const v1::FeaturizerOutline& FeaturizerOf(const v1::Builder& builder) const;
   int folds() const { return split.folds(); }
   size_t rows() const { return split.training_rows(); }
   // Whether some of the table is in no fold's training, so that members are trained again on all.

@@ -143,7 +143,7 @@ int ChooseFoldCount(const v1::JobSpec& spec, const v1::Cost& featurizer, const D
   int folds = DefaultFoldCount(rows, dataset.table.fields.size(),
                                std::max(1, LogitWidth(dataset.head) - 1), TimeLimit(spec));
   // Convolutions cost so much that the time is better spent on more nets than on more folds.
-  if (std::ranges::any_of(dataset.schema.columns(), HasPositions)) folds = rows >= 5000 ? 1 : 4;
+  if (HasImagesOrSequences(dataset.schema)) folds = rows >= 5000 ? 1 : 4;
   // A hold-out would have too few of the events to stop and mix by.
   if (has_rare_events) folds = std::max(folds, 2);
   // A model holds each member once per fold, so tight bounds are better spent on fewer folds.
